@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(grpvalidate VERSION 0.1.0 LANGUAGES CXX)
+
+option(GRP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GRP_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(grp_targets)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+foreach(part express multicast groups actors)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+grp_add_subdirectories(apps)
+
+if(GRP_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  grp_add_subdirectories(tests)
+endif()
