@@ -57,6 +57,7 @@ struct send_options {
   std::string name;
   transport via = transport::automatic;
   /// A receiver that is silent for this long is given up. Until then it may still join and catch up.
+  /// Less than a second counts as a second.
   std::chrono::milliseconds timeout{10'000};
   /// Caps the sender's rate; 0 leaves it to congestion control alone.
   std::uint64_t max_bits_per_second = 0;
@@ -129,7 +130,8 @@ struct sender_options {
 
 /// Sends payloads and messages to sets of receivers, any number at once, on two threads of its own.
 /// Every member is thread-safe and returns at once; each throws `error` for a receiver that is listed
-/// twice or cannot be reached from the interface, or for an argument past its limit.
+/// twice or cannot be reached from the interface, or for an argument past its limit. Only the `fabric`
+/// transport blocks, while it loads libfabric and opens an endpoint.
 class sender {
  public:
   /// @throws error if no interface of this host has the address.
