@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "grp/multicast/key.hpp"
+
+namespace grpcast {
+
+/// Writes a new key as one line of hexadecimal digits, readable by its owner only.
+void write_key_file(const std::string& path, bool replace);
+
+grp::multicast::key read_key_file(const std::string& path);
+
+}  // namespace grpcast

@@ -1,0 +1,43 @@
+#pragma once
+
+// What both transfer commands need from their surroundings.
+
+#include <unistd.h>
+
+#include <csignal>
+#include <stdexcept>
+#include <string>
+
+#include "grp/multicast/endpoint.hpp"
+
+namespace grpcast {
+
+inline grp::multicast::address parse_address(const std::string& option, const std::string& text) {
+  const auto parsed = grp::multicast::address::parse(text);
+  if (!parsed) throw std::runtime_error(option + " takes an IPv4 address, not \"" + text + '"');
+  return *parsed;
+}
+
+/// Lets the main thread sleep until the work is done or the user interrupts it. Make it before any
+/// thread starts, so that they all leave these signals to it.
+class stop_signal {
+ public:
+  stop_signal() {
+    sigemptyset(&signals_);
+    for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) sigaddset(&signals_, signal);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  /// From any thread.
+  static void raise() { kill(getpid(), SIGUSR1); }
+
+  void wait() const {
+    int signal = 0;
+    sigwait(&signals_, &signal);
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace grpcast
