@@ -1,0 +1,126 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "groups/call/call.hpp"
+#include "grp/groups/group.hpp"
+
+namespace grp::detail {
+
+struct delivery {
+  ticket id;
+  const member* to = nullptr;
+  job what;
+};
+
+/// A group without its actor: a state machine that is told what happened and when, and moves the
+/// parts of calls to and from the members.
+class dispatcher {
+ public:
+  /// Carries out what the dispatcher decides. No function may call the dispatcher back.
+  class delegate {
+   public:
+    virtual ~delegate() = default;
+
+    /// Messages of one call that are ready at the same moment. Each is due an `on_answer`, and a
+    /// reliable multicast an `on_delivered`, unless its member is lost.
+    virtual void send(std::span<delivery> batch) = 0;
+    /// The answer to that message is no longer needed.
+    virtual void withdraw(const member& from, ticket id, const policies& rule) = 0;
+    /// That call's multicasts need not be finished.
+    virtual void abort_transfers(call_id id) = 0;
+    virtual void stream(call_id id, caf::message partial) = 0;
+    /// Called exactly once for each request.
+    virtual void respond(call_id id, caf::expected<caf::message> result) = 0;
+    /// Returns whether multicasts reach the new member by another path than unicasts do.
+    virtual bool attach(member_id id, const member& joiner) = 0;
+    virtual void detach(member_id id, const member& former) = 0;
+    /// Only views in which the weight of every subgroup is known are announced.
+    virtual void announce(const view& current) = 0;
+  };
+
+  dispatcher(std::vector<policies> rules, group_options options, delegate& out);
+
+  // -- membership --
+
+  caf::error join(std::vector<member> joiners, time_point now);
+  caf::error leave(const std::string& name, time_point now);
+  void on_member_lost(member_id id, time_point now);
+  void on_subgroup_view(member_id id, const view& inner, time_point now);
+  const roster& members() const { return roster_; }
+
+  // -- calls --
+
+  /// The first rule that matches, or null.
+  const policies* find_rule(const caf::message& request) const;
+
+  /// Each `id` must be higher than the one before.
+  void on_request(call_id id, const policies& rule, caf::message request, time_point now);
+  void on_cancel(call_id id, time_point now);
+  void on_delivered(ticket id, time_point now);
+  void on_answer(ticket id, caf::message value, caf::error error, time_point now);
+
+  // -- time --
+
+  void on_timer(time_point now);
+
+  /// When `on_timer` is due next.
+  std::optional<time_point> wakeup() const { return wakeup_; }
+
+ private:
+  struct retained_message {
+    call_id call{};
+    const policies* rule = nullptr;
+    transport route;
+    caf::message message;
+  };
+
+  /// Does all that the last event made possible.
+  void advance(time_point now);
+  bool start_next(time_point now);
+  void retain(const call& x);
+  void catch_up(std::span<member_state* const> joiners);
+  void enqueue(member_state& member, job x);
+  void pump(time_point now);
+  void hand_out(call& x, std::span<member_state* const> members, time_point now);
+  void hedge(call& x, time_point now);
+  void launch(member_state& member, job x, time_point now);
+  void flush();
+  void settle(call& x, member_state& member, const job& answered, caf::message value, caf::error error,
+              time_point now);
+  void revisit(call& x, time_point now);
+  void cancel_remaining(call& x);
+
+  void recall(member_state& member, const std::vector<job>& unsent);
+  void apply(call& x, member_state& member, const ledger::loss& loss);
+  void offer(call& x);
+  void remove(member_state& member);
+  void change_view();
+  void wake_at(time_point when);
+  call* find_call(call_id id);
+
+  std::vector<policies> rules_;
+  group_options options_;
+  delegate& out_;
+  roster roster_;
+  std::map<call_id, call> calls_;
+  /// Calls that have not begun, oldest first.
+  std::deque<call_id> backlog_;
+  /// Calls with work for any member that has room, oldest first.
+  std::vector<call_id> offering_;
+  /// At most one for each rule, oldest first.
+  std::vector<retained_message> retained_;
+  bool roster_settled_ = true;
+  std::optional<time_point> wakeup_;
+
+  // What the last event changed. `advance` leaves these empty.
+  std::vector<member_id> changed_members_;
+  std::vector<call_id> changed_calls_;
+  std::vector<delivery> outgoing_;
+};
+
+}  // namespace grp::detail

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "groups/call/ids.hpp"
+#include "grp/groups/rule.hpp"
+
+namespace grp::detail {
+
+/// One message for one member.
+struct job {
+  call_id call{};
+  part_id part{};
+  const policies* rule = nullptr;
+  transport route;
+  std::size_t work = 1;
+  caf::message message;
+};
+
+/// All that one member is yet to be sent or to answer. It keeps the order of calls across transports,
+/// bounds what the member has unanswered, and measures the member's speed.
+class outbox {
+ public:
+  struct flight {
+    /// Without its message, once that is sent.
+    job what;
+    std::uint32_t serial = 0;
+    time_point sent;
+    /// A reliable multicast that has not reached the member's mailbox, so a unicast could overtake it.
+    bool in_transit = false;
+  };
+
+  explicit outbox(std::size_t window) : window_(window) {}
+
+  /// Queues a job. A retained one replaces the queued job of the same rule.
+  void push(job x);
+
+  /// The first queued job, if it may be sent now.
+  std::optional<job> pop();
+
+  /// Whether such a job could be sent at once, with nothing queued before it.
+  bool has_room(const policies& rule, transport route) const { return queue_.empty() && admits(rule, route); }
+
+  /// Records that `x` is sent, and returns its serial number.
+  std::uint32_t launch(const job& x, time_point now);
+
+  void on_delivered(std::uint32_t serial);
+
+  /// Returns the job that was answered; nothing for an unknown serial number.
+  std::optional<job> on_answer(std::uint32_t serial, bool failed, time_point now);
+
+  void drop_queued(call_id call);
+
+  /// Removes and returns the queued jobs, all of them or those that are not retained.
+  std::vector<job> drain(bool retained_too);
+
+  const std::vector<flight>& flights() const { return flights_; }
+  std::size_t load() const { return queue_.size() + flights_.size(); }
+
+  /// Whether it answered the newest message of some retained rule with an error.
+  bool is_stale() const { return any_retained(retention::failed); }
+
+  /// The time for a unit of work under that rule; zero if not measured.
+  seconds pace(const policies& rule) const;
+
+ private:
+  enum class retention { current, pending, failed };
+
+  struct history {
+    const policies* rule = nullptr;
+    /// Sums in which older answers count less.
+    seconds time{};
+    double work = 0;
+    call_id newest{};
+    retention state = retention::current;
+  };
+
+  bool admits(const policies& rule, transport route) const;
+  bool any_retained(retention state) const;
+  history& history_of(const policies& rule);
+  std::vector<flight>::iterator find(std::uint32_t serial);
+
+  std::size_t window_;
+  std::deque<job> queue_;
+  std::vector<flight> flights_;
+  std::vector<history> histories_;
+  std::size_t in_transit_ = 0;
+  std::uint32_t last_serial_ = 0;
+  time_point last_answer_;
+};
+
+}  // namespace grp::detail

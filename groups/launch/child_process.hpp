@@ -1,0 +1,61 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace grp::detail {
+
+/// One end of a private socket pair between a parent and its child. It keeps messages apart.
+class lifeline {
+ public:
+  /// Where a child finds its end.
+  static constexpr int inherited = 3;
+
+  explicit lifeline(int descriptor) : descriptor_(descriptor) {}
+
+  /// Whether the descriptor is such a socket at all.
+  bool is_valid() const;
+
+  /// A failure shows at the next `receive`.
+  void send(const std::string& message) const;
+
+  /// Nothing once the other end is closed.
+  std::optional<std::string> receive() const;
+
+  /// Whether `receive` would return before the deadline.
+  bool wait_until(std::chrono::steady_clock::time_point deadline) const;
+
+ private:
+  int descriptor_;
+};
+
+/// A child that is killed and reaped with this object. It inherits its lifeline and standard error,
+/// which is its standard output too, and no other descriptor.
+class child_process {
+ public:
+  /// Throws `std::system_error` if the program cannot be run.
+  explicit child_process(const std::vector<std::string>& command);
+  ~child_process();
+
+  child_process(const child_process&) = delete;
+  child_process& operator=(const child_process&) = delete;
+
+  pid_t pid() const { return pid_; }
+  lifeline line() const { return lifeline{descriptor_}; }
+
+  /// Does not wait, so that many children can die at once.
+  void kill() const;
+
+  /// Kills and reaps the child, and says how it ended.
+  std::string finish();
+
+ private:
+  pid_t pid_ = 0;
+  int descriptor_ = -1;
+};
+
+}  // namespace grp::detail

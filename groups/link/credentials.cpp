@@ -1,0 +1,102 @@
+#include "grp/groups/credentials.hpp"
+
+#include <memory>
+#include <stdexcept>
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+namespace grp {
+namespace {
+
+template <class T, auto Free>
+using owned = std::unique_ptr<T, decltype([](T* x) { Free(x); })>;
+
+using bio_ptr = owned<BIO, BIO_free>;
+using key_ptr = owned<EVP_PKEY, EVP_PKEY_free>;
+using certificate_ptr = owned<X509, X509_free>;
+
+/// Certificates are valid from a day ago, for hosts whose clocks lag.
+constexpr long clock_allowance = 24 * 60 * 60;
+
+template <class Result>
+Result check(Result result) {
+  if (result) return result;
+  const char* reason = ERR_reason_error_string(ERR_get_error());
+  throw std::runtime_error{std::string{"cannot make credentials: "} +
+                           (reason != nullptr ? reason : "OpenSSL failed")};
+}
+
+bio_ptr reader(const std::string& pem) {
+  return bio_ptr{check(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())))};
+}
+
+template <class Write>
+std::string to_pem(Write write) {
+  bio_ptr out{check(BIO_new(BIO_s_mem()))};
+  check(write(out.get()));
+  char* data = nullptr;
+  auto size = BIO_get_mem_data(out.get(), &data);
+  return {data, static_cast<std::size_t>(size)};
+}
+
+std::string to_pem(X509* x) {
+  return to_pem([x](BIO* out) { return PEM_write_bio_X509(out, x); });
+}
+
+std::string to_pem(EVP_PKEY* x) {
+  return to_pem(
+      [x](BIO* out) { return PEM_write_bio_PrivateKey(out, x, nullptr, nullptr, 0, nullptr, nullptr); });
+}
+
+key_ptr generate_key() { return key_ptr{check(EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"))}; }
+
+void extend(X509* certificate, int kind, const char* value) {
+  owned<X509_EXTENSION, X509_EXTENSION_free> extension{
+      check(X509V3_EXT_conf_nid(nullptr, nullptr, kind, value))};
+  check(X509_add_ext(certificate, extension.get(), -1));
+}
+
+certificate_ptr draft(const std::string& name, EVP_PKEY* key) {
+  certificate_ptr result{check(X509_new())};
+  owned<BIGNUM, BN_free> serial{check(BN_new())};
+  check(BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY));
+  check(BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(result.get())));
+  check(X509_set_version(result.get(), X509_VERSION_3));
+  check(X509_gmtime_adj(X509_getm_notBefore(result.get()), -clock_allowance));
+  check(X509_set_pubkey(result.get(), key));
+  check(X509_NAME_add_entry_by_NID(X509_get_subject_name(result.get()), NID_commonName, MBSTRING_UTF8,
+                                   reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0));
+  return result;
+}
+
+void sign(X509* certificate, X509* issuer, EVP_PKEY* issuer_key) {
+  check(X509_set_issuer_name(certificate, X509_get_subject_name(issuer)));
+  check(X509_sign(certificate, issuer_key, nullptr));
+}
+
+}  // namespace
+
+authority authority::generate(std::chrono::days validity) {
+  auto key = generate_key();
+  auto root = draft("grp authority", key.get());
+  check(X509_time_adj_ex(X509_getm_notAfter(root.get()), static_cast<int>(validity.count()), 0, nullptr));
+  extend(root.get(), NID_basic_constraints, "critical,CA:TRUE,pathlen:0");
+  extend(root.get(), NID_key_usage, "critical,keyCertSign");
+  sign(root.get(), root.get(), key.get());
+  return {to_pem(root.get()), to_pem(key.get())};
+}
+
+credentials authority::issue(const std::string& name) const {
+  certificate_ptr root{check(PEM_read_bio_X509(reader(certificate).get(), nullptr, nullptr, nullptr))};
+  key_ptr root_key{check(PEM_read_bio_PrivateKey(reader(private_key).get(), nullptr, nullptr, nullptr))};
+  auto key = generate_key();
+  auto leaf = draft(name, key.get());
+  check(X509_set1_notAfter(leaf.get(), X509_get0_notAfter(root.get())));
+  extend(leaf.get(), NID_basic_constraints, "critical,CA:FALSE");
+  sign(leaf.get(), root.get(), root_key.get());
+  return {certificate, to_pem(leaf.get()), to_pem(key.get())};
+}
+
+}  // namespace grp

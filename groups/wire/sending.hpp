@@ -1,0 +1,35 @@
+#pragma once
+
+// Sending below CAF's `send` and `request`. A group chooses the ids of its requests itself, because
+// `request` ties each to a handler for one type of answer, and a relay could not send it for the group.
+
+#include <cstdint>
+
+#include <caf/actor.hpp>
+#include <caf/actor_cast.hpp>
+#include <caf/make_message.hpp>
+#include <caf/message_id.hpp>
+
+namespace grp::detail {
+
+inline void send_request(caf::strong_actor_ptr from, const caf::actor& to, std::uint64_t request,
+                         caf::message content, caf::execution_unit* context) {
+  to->enqueue(std::move(from), caf::make_message_id(request), std::move(content), context);
+}
+
+/// Answers a request of `sender` in the place of the member that it did not reach.
+inline void fail_request(const caf::actor& sender, std::uint64_t request, caf::error error) {
+  sender->enqueue(nullptr, caf::make_message_id(request).response_id(), caf::make_message(std::move(error)),
+                  nullptr);
+}
+
+/// Sends an ordinary message from any thread. Does nothing if the receiver has ceased to exist.
+template <class Handle, class... Ts>
+void post(const caf::actor_addr& from, const Handle& to, Ts&&... arguments) {
+  if (auto receiver = caf::actor_cast<caf::strong_actor_ptr>(to)) {
+    receiver->enqueue(caf::actor_cast<caf::strong_actor_ptr>(from), caf::make_message_id(),
+                      caf::make_message(std::forward<Ts>(arguments)...), nullptr);
+  }
+}
+
+}  // namespace grp::detail
