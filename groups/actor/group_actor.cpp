@@ -19,6 +19,16 @@ namespace {
 /// No member has the id 0, so these tickets are free for the timer.
 constexpr member_id timer_member{0};
 
+/// A quick test that spares each call the comparison with every control message.
+bool is_control_message(const caf::message& x) {
+  if (x.empty() || x.type_nr(0) != caf::type_nr<caf::atom_value>::value) return x.match_elements<view>();
+  constexpr std::array atoms{delivered_atom::get_value(), withdraw_atom::get_value(),
+                             join_atom::get_value(),      leave_atom::get_value(),
+                             view_atom::get_value(),      stats_atom::get_value(),
+                             subscribe_atom::get_value(), unsubscribe_atom::get_value()};
+  return std::find(atoms.begin(), atoms.end(), x.get_as<caf::atom_value>(0)) != atoms.end();
+}
+
 class group_actor final : public caf::event_based_actor, private dispatcher::delegate {
  public:
   group_actor(caf::actor_config& config, std::vector<member> members, std::vector<policies> rules,
@@ -79,13 +89,13 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
 
   // -- incoming messages --
 
-  void on_message(caf::message x) {
+  void on_message(caf::message&& x) {
     if (current_element_->mid.is_answered()) return on_answer(std::move(x), {});
     if (!on_control_message(x)) on_request(std::move(x));
     update_timer();
   }
 
-  void on_answer(caf::message value, caf::error error) {
+  void on_answer(caf::message&& value, caf::error&& error) {
     auto id = ticket::from(current_element_->mid.request_id().integer_value());
     if (id.member != timer_member) {
       dispatcher_->on_answer(id, std::move(value), std::move(error), now());
@@ -109,14 +119,12 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
   }
 
   bool on_control_message(const caf::message& x) {
+    if (!is_control_message(x)) return false;
     auto sender = current_sender() ? current_sender()->address() : caf::actor_addr{};
     if (x.match_elements<view>()) {
       auto [first, last] = member_ids_.equal_range(sender);
       if (first != last) dispatcher_->on_subgroup_view(std::prev(last)->second, x.get_as<view>(0), now());
-      return true;
-    }
-    if (x.empty() || !x.match_element<caf::atom_value>(0)) return false;
-    if (x.match_elements<delivered_atom, std::uint64_t>()) {
+    } else if (x.match_elements<delivered_atom, std::uint64_t>()) {
       dispatcher_->on_delivered(ticket::from(x.get_as<std::uint64_t>(1)), now());
     } else if (x.match_elements<withdraw_atom, std::uint64_t>()) {
       cancel_calls(sender, x.get_as<std::uint64_t>(1));
@@ -196,28 +204,38 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
   // -- dispatcher::delegate --
 
   void send(std::span<delivery> batch) override {
+    auto is_local = [this](const delivery& x) { return x.to->handle.node() == node(); };
+    auto local = remote_members_ == 0
+                     ? batch.begin()
+                     : std::stable_partition(batch.begin(), batch.end(), std::not_fn(is_local));
+    if (local != batch.begin()) send_remote({batch.begin(), local});
+    for (auto& x : std::span{local, batch.end()}) send_directly(x);
+  }
+
+  void send_remote(std::span<delivery> batch) {
     shipment cargo{
-        caf::actor_cast<caf::actor>(this), static_cast<std::uint64_t>(batch.front().what.call), {}, {}, {}};
-    std::vector<caf::message*> remote;
+        caf::actor_cast<caf::actor>(this), static_cast<std::uint64_t>(batch.front().call), {}, {}, {}};
+    std::vector<delivery*> direct;
+    std::vector<caf::message*> messages;
     for (auto& x : batch) {
-      if (x.to->handle.node() == node()) continue;
-      if (auto error = check_portable(system(), x.what.message)) {
+      if (auto error = check_portable(system(), x.message)) {
         fail_request(cargo.group, x.id.number(), std::move(error));
-        x.to = nullptr;
-      } else if (x.what.route.multicast) {
-        cargo.members.push_back(std::exchange(x.to, nullptr)->handle);
+      } else if (x.multicast) {
+        cargo.members.push_back(x.to->handle);
         cargo.requests.push_back(x.id.number());
-        cargo.messages.push_back(std::move(x.what.message));
+        cargo.messages.push_back(std::move(x.message));
       } else {
-        remote.push_back(&x.what.message);
+        direct.push_back(&x);
+        messages.push_back(&x.message);
       }
     }
-    if (remote.size() > 1) serialise_once(remote);
     if (!cargo.members.empty()) post(address(), relay_, std::move(cargo));
-    for (auto& x : batch) {
-      if (x.to != nullptr)
-        send_request(ctrl(), x.to->handle, x.id.number(), std::move(x.what.message), context());
-    }
+    if (messages.size() > 1) serialise_once(messages);
+    for (auto* x : direct) send_directly(*x);
+  }
+
+  void send_directly(delivery& x) {
+    send_request(ctrl(), x.to->handle, x.id.number(), std::move(x.message), context());
   }
 
   void withdraw(const member& from, ticket id, const policies& rule) override {
@@ -251,6 +269,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     watch(joiner.handle.address());
     if (joiner.is_group) post(address(), joiner.handle, subscribe_atom_v);
     if (joiner.handle.node() == node()) return false;
+    ++remote_members_;
     if (!relay_) relay_ = system().registry().get<caf::actor>(relay_name);
     return static_cast<bool>(relay_);
   }
@@ -260,6 +279,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     auto [first, last] = member_ids_.equal_range(whom);
     member_ids_.erase(std::find_if(first, last, [id](const auto& x) { return x.second == id; }));
     unwatch(whom);
+    remote_members_ -= whom.node() != node();
     if (former.is_group && !member_ids_.contains(whom)) post(address(), former.handle, unsubscribe_atom_v);
   }
 
@@ -308,6 +328,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
   /// Weak, because a subgroup and its parent would otherwise keep each other alive.
   std::vector<caf::actor_addr> subscribers_;
   std::map<caf::actor_addr, std::size_t> watched_;
+  std::size_t remote_members_ = 0;
   caf::actor_addr node_agent_;
   caf::actor relay_;
   std::optional<time_point> timer_due_;

@@ -71,13 +71,22 @@ choice choice::make(const policies& rule, const caf::message& request, const ros
   return {resolve(picked.chosen), resolve(picked.reserves)};
 }
 
+template <class Function>
+void call::run_policies(Function run) {
+  auto error = guard_policies(run);
+  if (!error || fault_) return;
+  fault_ = std::move(*error);
+  interruption_ = fault_;
+  decision_ = decision::unmet;
+}
+
 call::call(call_id id, const policies& rule, caf::message request)
     : id_(id), rule_(&rule), request_(std::move(request)) {}
 
 std::vector<assignment> call::start(const roster& members, time_point now) {
   started_ = true;
   std::vector<assignment> result;
-  abort(guard_policies([&] { result = plan(members, now); }));
+  run_policies([&] { result = plan(members, now); });
   return result;
 }
 
@@ -119,7 +128,7 @@ std::vector<assignment> call::plan(const roster& members, time_point now) {
     const auto& message = input.split ? pieces_[i] : request_;
     auto work = work_in(*rule_, message);
     auto part = ledger_.assign(chosen[i]->id, work, now);
-    result.push_back({chosen[i], {id_, part.id, rule_, route_, work, message}});
+    result.push_back({chosen[i], part.id, work, &message});
   }
   return result;
 }
@@ -127,33 +136,38 @@ std::vector<assignment> call::plan(const roster& members, time_point now) {
 void call::admit(member_state& joiner, const roster& members) {
   if (!started_ || !rule_->input.chunk || !rule_->input.farming.admit_joiners) return;
   if (ledger_.is_seated(joiner.id)) return;
-  abort(guard_policies([&] {
+  run_policies([&] {
     auto chosen = choice::make(*rule_, request_, members).chosen;
     if (std::find(chosen.begin(), chosen.end(), &joiner) != chosen.end()) seat(joiner);
-  }));
+  });
 }
 
 std::optional<job> call::make_job(ledger::part part) {
   std::optional<job> result;
-  abort(guard_policies([&] {
+  run_policies([&] {
     auto message = rule_->input.chunk ? rule_->input.chunk(request_, {part.first, part.count})
                    : pieces_.empty()  ? request_
                                       : pieces_[part.first];
-    result = job{id_, part.id, rule_, reliable_unicast, work_in(*rule_, message), message};
-  }));
+    result = job{{id_, part.id, rule_, reliable_unicast, work_in(*rule_, message)}, message};
+  });
   return result;
 }
 
-void call::record(ledger::part part, const std::string& member, caf::message value, caf::error error) {
+void call::record(ledger::part part, const std::string& member, caf::message&& value, caf::error&& error) {
   if (concluded_) return;
   (error ? progress_.failed : progress_.answered) += part.count;
   if (!error && decision_ == decision::wait) deciding_ = replies_.size();
-  replies_.push_back({part.first, part.count, static_cast<bool>(rule_->input.chunk), member, std::move(value),
-                      std::move(error)});
-  review();
+  auto& added = replies_.emplace_back();
+  added.first = part.first;
+  added.count = part.count;
+  added.farmed = static_cast<bool>(rule_->input.chunk);
+  added.member = member;
+  added.value.swap(value);
+  if (error) added.error = std::move(error);
+  consult();
   if (rule_->collection.partial) {
-    abort(guard_policies([&] { partials_.push_back(rule_->collection.partial(replies_.back())); }));
-    replies_.back().value = {};
+    run_policies([&] { partials_.push_back(rule_->collection.partial(added)); });
+    added.value = {};
   }
 }
 
@@ -163,11 +177,16 @@ void call::record(const ledger::loss& loss, const std::string& member) {
   }
 }
 
-bool call::review() {
-  if (decision_ != decision::wait || !started_) return decision_ != decision::wait;
+void call::review() {
+  if (started_ && (!consulted_ || progress_.unsent != unsent())) consult();
+}
+
+void call::consult() {
+  if (is_decided()) return;
+  consulted_ = true;
   progress_.unsent = unsent();
   progress_.replies = replies_;
-  abort(guard_policies([&] {
+  run_policies([&] {
     auto verdict = rule_->decide(progress_);
     if (verdict == decision::met) {
       decision_ = verdict;
@@ -175,8 +194,7 @@ bool call::review() {
                (verdict == decision::unmet && !rule_->collection.includes_errors)) {
       decision_ = decision::unmet;
     }
-  }));
-  return decision_ != decision::wait;
+  });
 }
 
 void call::interrupt(caf::error reason) {
@@ -190,7 +208,7 @@ void call::interrupt(caf::error reason) {
 caf::expected<caf::message> call::conclude(const roster& members) {
   caf::message result;
   if (!fault_ && decision_ == decision::unmet && !rule_->collection.includes_errors) fault_ = explain_unmet();
-  if (!fault_) abort(guard_policies([&] { result = collect(members); }));
+  if (!fault_) run_policies([&] { result = collect(members); });
   concluded_ = true;
   replies_ = {};
   if (fault_) return fault_;
@@ -199,13 +217,6 @@ caf::expected<caf::message> call::conclude(const roster& members) {
 
 void call::seat(const member_state& member) {
   ledger_.seat(member.id, std::max<std::size_t>(member.width, 1), member.box.pace(*rule_));
-}
-
-void call::abort(caf::error error) {
-  if (!error || fault_) return;
-  fault_ = std::move(error);
-  interruption_ = fault_;
-  decision_ = decision::unmet;
 }
 
 caf::error call::explain_unmet() const {
@@ -222,7 +233,7 @@ caf::message call::collect(const roster& members) {
     // On a copy, because a call that runs to completion still has parts to send.
     for (const auto& [part, holder] : ledger{ledger_}.close()) {
       auto* member = holder ? members.find(*holder) : nullptr;
-      record(part, member != nullptr ? member->info.name : std::string{}, {}, reason);
+      record(part, member != nullptr ? member->info.name : std::string{}, {}, caf::error{reason});
     }
   }
   if (!policy.finish) return deciding_ ? std::move(replies_[*deciding_].value) : caf::message{};

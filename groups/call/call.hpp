@@ -12,7 +12,10 @@ namespace grp::detail {
 
 struct assignment {
   member_state* member = nullptr;
-  job what;
+  part_id part{};
+  std::size_t work = 0;
+  /// Owned by the call.
+  const caf::message* message = nullptr;
 };
 
 /// The eligible members that a rule's mapping picks for a request.
@@ -39,13 +42,13 @@ class call {
   /// The message for a part that a member took from `parts()`; nothing if a policy failed.
   std::optional<job> make_job(ledger::part part);
 
-  void record(ledger::part part, const std::string& member, caf::message value, caf::error error);
+  void record(ledger::part part, const std::string& member, caf::message&& value, caf::error&& error);
 
   /// Records the parts that failed when `member` was lost.
   void record(const ledger::loss& loss, const std::string& member);
 
-  /// Asks the synchronisation policy again. Returns whether the call is decided.
-  bool review();
+  /// Asks the synchronisation policy again, if anything has changed.
+  void review();
 
   /// Decides the call, unless that has happened. A collection that includes errors still answers.
   void interrupt(caf::error reason);
@@ -53,14 +56,15 @@ class call {
   /// Makes the answer of a decided call. Call it once.
   caf::expected<caf::message> conclude(const roster& members);
 
-  /// The messages that a streamed call has for its caller.
-  std::vector<caf::message> take_partials() { return std::exchange(partials_, {}); }
+  /// The messages that a streamed call has for its caller, to be taken out.
+  std::vector<caf::message>& partials() { return partials_; }
 
   call_id id() const { return id_; }
   const policies& rule() const { return *rule_; }
   const caf::message& request() const { return request_; }
   transport route() const { return route_; }
   ledger& parts() { return ledger_; }
+  bool is_decided() const { return decision_ != decision::wait; }
   bool is_started() const { return started_; }
   bool is_concluded() const { return concluded_; }
   bool is_interrupted() const { return static_cast<bool>(interruption_); }
@@ -80,7 +84,9 @@ class call {
  private:
   std::vector<assignment> plan(const roster& members, time_point now);
   void seat(const member_state& member);
-  void abort(caf::error error);
+  template <class Function>
+  void run_policies(Function run);
+  void consult();
   caf::error explain_unmet() const;
   caf::message collect(const roster& members);
 
@@ -90,7 +96,7 @@ class call {
   transport route_;
   /// What a scatter made of the request; empty otherwise.
   std::vector<caf::message> pieces_;
-  ledger ledger_{{}};
+  ledger ledger_;
   call_progress progress_;
   std::vector<reply> replies_;
   std::vector<caf::message> partials_;
@@ -101,6 +107,7 @@ class call {
   /// A fault that leaves nothing to collect.
   caf::error fault_;
   bool started_ = false;
+  bool consulted_ = false;
   bool concluded_ = false;
 };
 

@@ -96,7 +96,7 @@ void dispatcher::catch_up(std::span<member_state* const> joiners) {
     if (guard_policies([&] { picked = choice::make(*kept.rule, kept.message, roster_); })) continue;
     for (auto* member : joiners) {
       if (std::find(picked.chosen.begin(), picked.chosen.end(), member) == picked.chosen.end()) continue;
-      enqueue(*member, {kept.call, no_part, kept.rule, kept.route, 1, kept.message});
+      enqueue(*member, {{kept.call, no_part, kept.rule, member->route_for(kept.route)}, kept.message});
     }
   }
 }
@@ -170,7 +170,7 @@ void dispatcher::on_delivered(ticket id, time_point now) {
   advance(now);
 }
 
-void dispatcher::on_answer(ticket id, caf::message value, caf::error error, time_point now) {
+void dispatcher::on_answer(ticket id, caf::message&& value, caf::error&& error, time_point now) {
   auto* member = roster_.find(id.member);
   auto answered = member != nullptr ? member->box.on_answer(id.serial, !!error, now) : std::nullopt;
   if (!answered) return;
@@ -184,13 +184,13 @@ void dispatcher::on_answer(ticket id, caf::message value, caf::error error, time
       if (!x.rule().retained) apply(x, *member, x.parts().unseat(member->id));
     }
   }
-  changed_members_.push_back(member->id);
+  if (member->box.has_queued() || !offering_.empty()) changed_members_.push_back(member->id);
   if (member->leaving && member->box.load() == 0) remove(*member);
   advance(now);
 }
 
-void dispatcher::settle(call& x, member_state& member, const job& answered, caf::message value,
-                        caf::error error, time_point now) {
+void dispatcher::settle(call& x, member_state& member, const errand& answered, caf::message&& value,
+                        caf::error&& error, time_point now) {
   --x.flying;
   changed_calls_.push_back(x.id());
   if (error && (is_bounce(error) || (member.info.is_group && x.rule().retry && is_exhaustion(error)))) {
@@ -224,8 +224,8 @@ void dispatcher::on_timer(time_point now) {
 
 void dispatcher::advance(time_point now) {
   do {
-    pump(now);
-    flush();
+    if (!changed_members_.empty()) pump(now);
+    if (!outgoing_.empty()) flush();
     // By index, because revisiting one call may add others.
     for (std::size_t i = 0; i < changed_calls_.size(); ++i) {
       if (i > 0 && changed_calls_[i] == changed_calls_[i - 1]) continue;
@@ -244,11 +244,16 @@ bool dispatcher::start_next(time_point now) {
   backlog_.pop_front();
   auto assignments = x.start(roster_, now);
   if (x.rule().retained) retain(x);
-  for (auto& [member, what] : assignments) {
-    if (what.route.reliable || member->box.has_room(x.rule(), what.route)) {
-      enqueue(*member, std::move(what));
-    } else if (auto part = x.parts().answer(member->id, what.part, member->box.pace(x.rule()), now)) {
-      x.record(*part, member->info.name, {}, make_error(errc::dropped, member->info.name + " was too busy"));
+  for (const auto& [member, part, work, message] : assignments) {
+    errand what{x.id(), part, &x.rule(), member->route_for(x.route()), work};
+    bool room = member->box.has_room(x.rule(), what.route);
+    if (room && !x.rule().retained) {
+      launch(*member, &x, what, *message, now);
+    } else if (room || what.route.reliable) {
+      enqueue(*member, {what, *message});
+    } else if (auto skipped = x.parts().answer(member->id, part, member->box.pace(x.rule()), now)) {
+      x.record(*skipped, member->info.name, {},
+               make_error(errc::dropped, member->info.name + " was too busy"));
     }
   }
   offer(x);
@@ -265,7 +270,7 @@ void dispatcher::retain(const call& x) {
 
 void dispatcher::enqueue(member_state& member, job x) {
   if (auto* owner = find_call(x.call)) ++owner->queued;
-  x.route.multicast &= member.relayed;
+
   member.box.push(std::move(x));
   changed_members_.push_back(member.id);
 }
@@ -285,8 +290,10 @@ void dispatcher::pump(time_point now) {
     if (member == nullptr) continue;
     if (!offering_.empty()) members.push_back(member);
     while (auto next = member->box.pop()) {
-      if (auto* owner = find_call(next->call)) --owner->queued;
-      launch(*member, std::move(*next), now);
+      auto* owner = find_call(next->call);
+      if (owner != nullptr) --owner->queued;
+      changed_calls_.push_back(next->call);
+      launch(*member, owner, *next, next->message, now);
     }
   }
   changed_members_.clear();
@@ -306,7 +313,7 @@ void dispatcher::hand_out(call& x, std::span<member_state* const> members, time_
       if (!part) continue;
       taken = true;
       changed_calls_.push_back(x.id());
-      if (auto next = x.make_job(*part)) launch(*member, std::move(*next), now);
+      if (auto next = x.make_job(*part)) launch(*member, &x, *next, next->message, now);
     }
   }
 }
@@ -318,7 +325,7 @@ void dispatcher::hedge(call& x, time_point now) {
     if (!copy) continue;
     roster_.find(copy->straggler)->stats.tasks_hedged += copy->what.count;
     changed_calls_.push_back(x.id());
-    if (auto next = x.make_job(copy->what)) launch(*member, std::move(*next), now);
+    if (auto next = x.make_job(copy->what)) launch(*member, &x, *next, next->message, now);
   }
   // The longer the wait has been, the less often it is worth a look.
   using duration = time_point::duration;
@@ -326,17 +333,15 @@ void dispatcher::hedge(call& x, time_point now) {
                                            std::chrono::microseconds{500}});
 }
 
-void dispatcher::launch(member_state& member, job x, time_point now) {
-  if (auto* owner = find_call(x.call)) {
-    ++owner->flying;
-    changed_calls_.push_back(x.call);
-  }
-  auto serial = member.box.launch(x, now);
-  outgoing_.push_back({{member.id, serial}, &member.info, std::move(x)});
+void dispatcher::launch(member_state& member, call* owner, const errand& what, const caf::message& message,
+                        time_point now) {
+  if (owner != nullptr) ++owner->flying;
+  ticket id{member.id, member.box.launch(what, now)};
+  outgoing_.push_back({id, &member.info, what.call, what.route.multicast, message});
 }
 
 void dispatcher::flush() {
-  auto by_call = [](const delivery& x, const delivery& y) { return x.what.call < y.what.call; };
+  auto by_call = [](const delivery& x, const delivery& y) { return x.call < y.call; };
   if (!std::is_sorted(outgoing_.begin(), outgoing_.end(), by_call)) {
     std::stable_sort(outgoing_.begin(), outgoing_.end(), by_call);
   }
@@ -350,9 +355,11 @@ void dispatcher::flush() {
 
 void dispatcher::revisit(call& x, time_point now) {
   const auto& rule = x.rule();
+  x.review();
   std::optional<caf::expected<caf::message>> result;
-  if (x.review() && !x.is_concluded()) result.emplace(x.conclude(roster_));
-  for (auto& partial : x.take_partials()) out_.stream(x.id(), std::move(partial));
+  if (x.is_decided() && !x.is_concluded()) result.emplace(x.conclude(roster_));
+  for (auto& partial : x.partials()) out_.stream(x.id(), std::move(partial));
+  x.partials().clear();
   if (result) out_.respond(x.id(), std::move(*result));
 
   if (!x.is_concluded()) {

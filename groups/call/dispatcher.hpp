@@ -14,7 +14,9 @@ namespace grp::detail {
 struct delivery {
   ticket id;
   const member* to = nullptr;
-  job what;
+  call_id call{};
+  bool multicast = false;
+  caf::message message;
 };
 
 /// A group without its actor: a state machine that is told what happened and when, and moves the
@@ -62,7 +64,7 @@ class dispatcher {
   void on_request(call_id id, const policies& rule, caf::message request, time_point now);
   void on_cancel(call_id id, time_point now);
   void on_delivered(ticket id, time_point now);
-  void on_answer(ticket id, caf::message value, caf::error error, time_point now);
+  void on_answer(ticket id, caf::message&& value, caf::error&& error, time_point now);
 
   // -- time --
 
@@ -88,9 +90,10 @@ class dispatcher {
   void pump(time_point now);
   void hand_out(call& x, std::span<member_state* const> members, time_point now);
   void hedge(call& x, time_point now);
-  void launch(member_state& member, job x, time_point now);
+  void launch(member_state& member, call* owner, const errand& what, const caf::message& message,
+              time_point now);
   void flush();
-  void settle(call& x, member_state& member, const job& answered, caf::message value, caf::error error,
+  void settle(call& x, member_state& member, const errand& answered, caf::message&& value, caf::error&& error,
               time_point now);
   void revisit(call& x, time_point now);
   void cancel_remaining(call& x);

@@ -16,8 +16,16 @@ constexpr auto by_member = [](const auto& seat, member_id member) { return seat.
 
 }  // namespace
 
+ledger::ledger(const settings& config) : settings_(config) {
+  if (config.farm) return;
+  records_.reserve(config.size);
+  seats_.reserve(config.size);
+}
+
 void ledger::seat(member_id member, std::size_t width, seconds pace) {
-  seats_.insert(std::lower_bound(seats_.begin(), seats_.end(), member, by_member), {member, width, pace});
+  seats_.emplace_back(member, width, pace);
+  auto added = seats_.end() - 1;
+  std::rotate(std::lower_bound(seats_.begin(), added, member, by_member), added, seats_.end());
   total_width_ += width;
 }
 
@@ -31,14 +39,14 @@ std::optional<ledger::part> ledger::take(member_id member, time_point now) {
   if (!seat->held.empty()) {
     // The last tasks go to whoever becomes idle first, rather than queue behind a long one.
     if (seat->held.size() > settings_.prefetch || waiting() < total_width_) return {};
-    if (at(seat->held.front()).strikes > 0 || (!loose_.empty() && at(loose_.front()).strikes > 0)) return {};
+    if (at(seat->held.front()).strikes > 0 || (!loose_.empty() && at(loose_.back()).strikes > 0)) return {};
   }
   if (loose_.empty()) {
     auto count = chunk_size(*seat);
     return hold(*seat, cut(count, count).id, now);
   }
-  auto id = loose_.front();
-  loose_.pop_front();
+  auto id = loose_.back();
+  loose_.pop_back();
   return hold(*seat, id, now);
 }
 
@@ -73,7 +81,7 @@ std::optional<ledger::hedge> ledger::take_over(member_id member, time_point now)
 
 std::optional<ledger::part> ledger::answer(member_id member, part_id id, seconds pace, time_point now) {
   auto* seat = find(member);
-  if (seat == nullptr || std::erase(seat->held, id) == 0) return {};
+  if (seat == nullptr || !let_go(*seat, id)) return {};
   seat->pace = pace;
   seat->since = now;
   --at(id).holders;
@@ -101,7 +109,7 @@ ledger::loss ledger::unseat(member_id member) {
 ledger::loss ledger::recall(member_id member, part_id id) {
   loss result;
   auto* seat = find(member);
-  if (seat != nullptr && std::erase(seat->held, id) > 0) release(id, 0, result);
+  if (seat != nullptr && let_go(*seat, id)) release(id, 0, result);
   fail_stranded(result);
   return result;
 }
@@ -146,6 +154,13 @@ ledger::part ledger::hold(seat_state& seat, part_id id, time_point now) {
   return describe(id);
 }
 
+bool ledger::let_go(seat_state& seat, part_id id) {
+  auto* found = std::find(seat.held.begin(), seat.held.end(), id);
+  if (found == seat.held.end()) return false;
+  seat.held.erase(found);
+  return true;
+}
+
 std::size_t ledger::chunk_size(const seat_state& seat) const {
   auto remaining = settings_.size - next_;
   auto size = seat.last_count * chunk_growth;
@@ -174,7 +189,7 @@ void ledger::release(part_id id, unsigned strikes, loss& result) {
 void ledger::loosen(part_id id) {
   auto whole = at(id);
   at(id).settled = true;
-  for (std::size_t i = 0; i < whole.count; ++i) {
+  for (auto i = whole.count; i-- > 0;) {
     loose_.push_back(add({whole.first + i, 1, whole.work / whole.count, whole.strikes}));
   }
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <vector>
+
+#include <absl/container/inlined_vector.h>
 
 #include "groups/call/ids.hpp"
 
@@ -49,7 +50,8 @@ class ledger {
     member_id straggler{};
   };
 
-  explicit ledger(const settings& config) : settings_(config) {}
+  ledger() = default;
+  explicit ledger(const settings& config);
 
   // -- handing out work --
 
@@ -101,13 +103,16 @@ class ledger {
   };
 
   struct seat_state {
-    member_id member{};
-    std::size_t width = 1;
-    seconds pace{};
+    seat_state(member_id member, std::size_t width, seconds pace)
+        : member(member), width(width), pace(pace) {}
+
+    member_id member;
+    std::size_t width;
+    seconds pace;
     /// In the order in which the member works on them.
-    std::vector<part_id> held = {};
+    absl::InlinedVector<part_id, 2> held;
     /// When it began the first of `held`.
-    time_point since = {};
+    time_point since;
     /// 0 until it has had a part.
     std::size_t last_count = 0;
   };
@@ -119,6 +124,7 @@ class ledger {
   part_id add(record x);
   part cut(std::size_t count, std::size_t work);
   part hold(seat_state& seat, part_id id, time_point now);
+  static bool let_go(seat_state& seat, part_id id);
   bool may_take(const seat_state& seat) const { return !settings_.broadcast || seat.last_count == 0; }
   std::size_t chunk_size(const seat_state& seat) const;
   void release(part_id id, unsigned strikes, loss& result);
@@ -130,8 +136,8 @@ class ledger {
   /// Items from here on are in no part yet.
   std::size_t next_ = 0;
   std::vector<record> records_;
-  /// Parts of one item each that wait for a new holder.
-  std::deque<part_id> loose_;
+  /// Parts of one item each that wait for a new holder. The last goes first.
+  std::vector<part_id> loose_;
   /// Sorted by member.
   std::vector<seat_state> seats_;
   std::size_t total_width_ = 0;

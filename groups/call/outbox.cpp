@@ -30,10 +30,10 @@ std::optional<job> outbox::pop() {
   return first;
 }
 
-std::uint32_t outbox::launch(const job& x, time_point now) {
+std::uint32_t outbox::launch(const errand& x, time_point now) {
   bool in_transit = x.route.multicast && x.route.reliable;
   in_transit_ += in_transit;
-  flights_.push_back({{x.call, x.part, x.rule, x.route, x.work, {}}, ++last_serial_, now, in_transit});
+  flights_.push_back({x, ++last_serial_, now, in_transit});
   return last_serial_;
 }
 
@@ -42,11 +42,11 @@ void outbox::on_delivered(std::uint32_t serial) {
     in_transit_ -= std::exchange(found->in_transit, false);
 }
 
-std::optional<job> outbox::on_answer(std::uint32_t serial, bool failed, time_point now) {
+std::optional<errand> outbox::on_answer(std::uint32_t serial, bool failed, time_point now) {
   auto found = find(serial);
   if (found == flights_.end()) return {};
   in_transit_ -= found->in_transit;
-  auto answered = std::move(found->what);
+  auto answered = found->what;
   auto began = std::max(found->sent, std::exchange(last_answer_, now));
   flights_.erase(found);
 

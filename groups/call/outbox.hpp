@@ -9,13 +9,16 @@
 
 namespace grp::detail {
 
-/// One message for one member.
-struct job {
+/// What one message to one member is for.
+struct errand {
   call_id call{};
   part_id part{};
   const policies* rule = nullptr;
   transport route;
   std::size_t work = 1;
+};
+
+struct job : errand {
   caf::message message;
 };
 
@@ -24,8 +27,7 @@ struct job {
 class outbox {
  public:
   struct flight {
-    /// Without its message, once that is sent.
-    job what;
+    errand what;
     std::uint32_t serial = 0;
     time_point sent;
     /// A reliable multicast that has not reached the member's mailbox, so a unicast could overtake it.
@@ -44,12 +46,12 @@ class outbox {
   bool has_room(const policies& rule, transport route) const { return queue_.empty() && admits(rule, route); }
 
   /// Records that `x` is sent, and returns its serial number.
-  std::uint32_t launch(const job& x, time_point now);
+  std::uint32_t launch(const errand& x, time_point now);
 
   void on_delivered(std::uint32_t serial);
 
-  /// Returns the job that was answered; nothing for an unknown serial number.
-  std::optional<job> on_answer(std::uint32_t serial, bool failed, time_point now);
+  /// Returns what was answered; nothing for an unknown serial number.
+  std::optional<errand> on_answer(std::uint32_t serial, bool failed, time_point now);
 
   void drop_queued(call_id call);
 
@@ -57,6 +59,7 @@ class outbox {
   std::vector<job> drain(bool retained_too);
 
   const std::vector<flight>& flights() const { return flights_; }
+  bool has_queued() const { return !queue_.empty(); }
   std::size_t load() const { return queue_.size() + flights_.size(); }
 
   /// Whether it answered the newest message of some retained rule with an error.

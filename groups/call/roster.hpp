@@ -23,6 +23,8 @@ struct member_state {
   /// Out of the view, and kept only for the answers that it owes.
   bool leaving = false;
 
+  transport route_for(transport wanted) const { return {wanted.multicast && relayed, wanted.reliable}; }
+
   /// Whether it may get a message of that rule.
   bool is_eligible(const policies& rule) const {
     return !leaving && (rule.retained || (width > 0 && !box.is_stale()));

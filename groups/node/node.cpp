@@ -178,7 +178,7 @@ caf::expected<std::vector<member>> node::spawn_members(const std::vector<std::st
   std::vector<caf::message> parts(where.size(), arguments);
   if (input.split) {
     auto split = [&] { parts = input.split(arguments, std::vector<double>(where.size(), 1.0)); };
-    if (auto error = detail::guard_policies(split)) return error;
+    if (auto error = detail::guard_policies(split)) return *error;
   }
   if (parts.size() != where.size())
     return make_error(errc::bad_policy, "the arguments need one part for each member");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <optional>
 
 #include "grp/groups/error.hpp"
 
@@ -13,7 +14,7 @@ struct policy_failure {
 
 /// Runs policies, and returns what they threw as an error.
 template <class Function>
-caf::error guard_policies(Function run) {
+std::optional<caf::error> guard_policies(Function run) {
   try {
     run();
     return {};

@@ -37,7 +37,7 @@ std::optional<std::uint64_t> outbound::ship(const shipment& cargo) {
     }
     // CAF reaches this member by a route that is no link of this node.
     auto group = caf::actor_cast<caf::strong_actor_ptr>(cargo.group);
-    send_request(group, cargo.members[i], cargo.requests[i], cargo.messages[i], nullptr);
+    send_request(group, cargo.members[i], cargo.requests[i], caf::message{cargo.messages[i]}, nullptr);
     post(self_, group, delivered_atom_v, cargo.requests[i]);
   }
   if (relayed.empty()) return {};

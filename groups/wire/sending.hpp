@@ -7,14 +7,17 @@
 
 #include <caf/actor.hpp>
 #include <caf/actor_cast.hpp>
+#include <caf/mailbox_element.hpp>
 #include <caf/make_message.hpp>
 #include <caf/message_id.hpp>
 
 namespace grp::detail {
 
 inline void send_request(caf::strong_actor_ptr from, const caf::actor& to, std::uint64_t request,
-                         caf::message content, caf::execution_unit* context) {
-  to->enqueue(std::move(from), caf::make_message_id(request), std::move(content), context);
+                         caf::message&& content, caf::execution_unit* context) {
+  to->enqueue(
+      caf::make_mailbox_element(std::move(from), caf::make_message_id(request), {}, std::move(content)),
+      context);
 }
 
 /// Answers a request of `sender` in the place of the member that it did not reach.
