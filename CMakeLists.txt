@@ -27,6 +27,7 @@ foreach(part express multicast groups actors)
   endif()
 endforeach()
 grp_add_subdirectories(apps)
+include(grp_install)
 
 if(GRP_BUILD_TESTS)
   enable_testing()

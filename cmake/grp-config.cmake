@@ -1,0 +1,12 @@
+# What find_package(grp) reads in an installed copy. It gives grp::groups and grp::multicast.
+
+include(CMakeFindDependencyMacro)
+
+list(PREPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+find_dependency(CAF COMPONENTS core io)
+list(POP_FRONT CMAKE_MODULE_PATH)
+find_dependency(OpenSSL 3)
+find_dependency(Threads)
+find_dependency(fmt)
+
+include(${CMAKE_CURRENT_LIST_DIR}/grp-targets.cmake)
