@@ -1,3 +1,5 @@
+find_package(OpenSSL REQUIRED)
+
 # The programs that the tests start.
 function(grp_add_test_program name)
   add_executable(${name} programs/${name}.cpp)
@@ -15,8 +17,17 @@ target_link_libraries(groups_test_worker PUBLIC grp::groups)
 grp_add_test_program(count_lines grp::groups)
 grp_add_test_program(test_node groups_test_worker)
 
-grp_add_test(groups_test fixture.cpp membership_test.cpp policy_test.cpp)
-target_link_libraries(groups_test PRIVATE groups_test_worker)
-target_compile_definitions(groups_test PRIVATE GRP_TEST_NODE="$<TARGET_FILE:test_node>"
-                                               GRP_COUNT_LINES="$<TARGET_FILE:count_lines>")
-add_dependencies(groups_test count_lines test_node)
+grp_add_test(groups_test churn_test.cpp fixture.cpp membership_test.cpp node_test.cpp policy_test.cpp
+                         transport_test.cpp)
+target_link_libraries(groups_test PRIVATE groups_test_worker OpenSSL::SSL)
+target_compile_definitions(groups_test PRIVATE GRP_TEST_NODE="$<TARGET_FILE:test_node>")
+add_dependencies(groups_test test_node)
+
+foreach(case examples count_lines grpbench installed)
+  add_test(NAME groups_programs.${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs_test.sh ${case}
+                                                ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  set_tests_properties(groups_programs.${case} PROPERTIES TIMEOUT 300)
+endforeach()
+
+# Built with the tests, so that it keeps compiling.
+add_subdirectory(${PROJECT_SOURCE_DIR}/bench/groups bench)

@@ -26,7 +26,8 @@ class worker final : public caf::event_based_actor {
           return number_;
         },
         [](sum_atom, const numbers& xs) { return std::accumulate(xs.begin(), xs.end(), 0); },
-        [](sum_atom, const numbers& xs, const numbers& ys, int factor) {
+        [](sum_atom, const numbers& xs, counted y) { return std::accumulate(xs.begin(), xs.end(), y.value); },
+[](sum_atom, const numbers& xs, const numbers& ys, int factor) {
           return factor * std::inner_product(xs.begin(), xs.end(), ys.begin(), 0);
         },
         [this](square_atom, numbers& tasks) { return square(tasks); },
@@ -50,7 +51,7 @@ class worker final : public caf::event_based_actor {
             unbecome();
           });
         },
-        [this](ask_atom, const caf::actor& other) { return delegate(other, name_atom_v); },
+        [this](ask_atom, const caf::actor& other, const bytes&) { return delegate(other, name_atom_v); },
     };
   }
 

@@ -2,6 +2,7 @@
 
 // The member that the tests use, in their own process or on local nodes.
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,26 @@
 #include "grp/groups/group.hpp"
 #include "grp/groups/node.hpp"
 
+namespace grp::test {
+
+/// Counts how often this process serialises it.
+struct counted {
+  static inline std::atomic<int> saves = 0;
+
+  int value = 0;
+};
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, counted& x) {
+  counted::saves += std::is_base_of_v<caf::serializer, Inspector>;
+  return f(x.value);
+}
+
+}  // namespace grp::test
+
 CAF_BEGIN_TYPE_ID_BLOCK(grp_test, first_custom_type_id)
 
+CAF_ADD_TYPE_ID(grp_test, (grp::test::counted))
 CAF_ADD_TYPE_ID(grp_test, (std::vector<int>))
 CAF_ADD_TYPE_ID(grp_test, (std::vector<grp::outcome<int>>))
 
@@ -19,7 +38,8 @@ CAF_ADD_TYPE_ID(grp_test, (std::vector<grp::outcome<int>>))
 CAF_ADD_ATOM(grp_test, grp::test, name_atom, "name")
 // () -> the number that it was spawned with, or an error if that is negative
 CAF_ADD_ATOM(grp_test, grp::test, number_atom, "number")
-// (vector<int>) -> their sum; (vector<int>, vector<int>, int factor) -> factor times their dot product
+// (vector<int>) -> their sum; (vector<int>, counted) -> that plus its value;
+// (vector<int>, vector<int>, int factor) -> factor times their dot product
 CAF_ADD_ATOM(grp_test, grp::test, sum_atom, "sum")
 // (vector<int>) -> each one's square plus the size of the loaded bytes; see `fatal_task` and `bad_task`
 CAF_ADD_ATOM(grp_test, grp::test, square_atom, "square")
@@ -36,7 +56,7 @@ CAF_ADD_ATOM(grp_test, grp::test, spin_atom, "spin")
 // () leaves all other mail unread until `resume_atom`
 CAF_ADD_ATOM(grp_test, grp::test, pause_atom, "pause")
 CAF_ADD_ATOM(grp_test, grp::test, resume_atom, "resume")
-// (actor) -> its answer to `name_atom`
+// (actor, bytes) -> that actor's answer to `name_atom`
 CAF_ADD_ATOM(grp_test, grp::test, ask_atom, "ask")
 
 CAF_END_TYPE_ID_BLOCK(grp_test)

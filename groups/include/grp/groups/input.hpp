@@ -118,4 +118,13 @@ input_policy make_farm(farm_options options) {
 }
 
 }  // namespace detail
+
+/// The policy that `rule::scatter` makes, for use outside a rule.
+template <class Splitter>
+input_policy scattered(Splitter splitter, std::optional<std::size_t> position = {}) {
+  input_policy policy;
+  detail::add_scatter(policy, std::move(splitter), position);
+  return policy;
+}
+
 }  // namespace grp

@@ -87,8 +87,8 @@ class node {
                               const caf::message& arguments = {});
 
   /// Starts a service once on each listed node, or nowhere if one fails. A node's second member is
-  /// named `NODE.2`, and so on. The arguments are broadcast, or split by `input`, which can be taken
-  /// from a rule: `grp::on<>().scatter(f).get().input`.
+  /// named `NODE.2`, and so on. The arguments are broadcast, or split by an `input` such as
+  /// `grp::scattered(f)`.
   caf::expected<std::vector<member>> spawn_members(const std::vector<std::string>& where,
                                                    const std::string& service,
                                                    const caf::message& arguments = {},
