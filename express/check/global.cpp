@@ -1,0 +1,146 @@
+#include "express/check/jobs.hpp"
+#include "express/eval/aggregates.hpp"
+#include "express/eval/handlers.hpp"
+
+namespace grp::express {
+namespace {
+
+/// A rule on fewer instances than this is not worth compiling just to see whether it splits.
+constexpr std::size_t smallest_split = 128;
+constexpr std::size_t smallest_range = 32;
+constexpr std::size_t most_ranges = 128;
+
+bool has_body(const algorithm& rule) { return !rule.locals.empty() || !rule.statements->operands.empty(); }
+
+/// Calls a routine of a rule's clause with the rule's variables, and perhaps a candidate.
+value call_with(machine& m, routine& part, value variables, value candidate = {}) {
+  return m.call(part, variables.size() + std::size_t{1},
+                [&](std::size_t i) { return i < variables.size() ? variables.values()[i] : candidate; });
+}
+
+value variables_of(machine& m, const algorithm& rule) {
+  return has_body(rule) ? m.call(m.code.find(*rule.compiled), value{}) : value::empty(value_kind::list);
+}
+
+/// One clause of a rule whose body has run.
+class clause_check {
+ public:
+  clause_check(inspector& worker, const code& clause, value variables)
+      : worker_(worker), m_(worker.m), clause_(clause), variables_(variables) {}
+
+  /// Takes part `part` of `parts` of the candidates.
+  void run(std::size_t part, std::size_t parts) {
+    routine& source = m_.code.compiled(clause_, variant::source);
+    routine& whole = source.body != nullptr ? source : m_.code.find(clause_);
+    const value result = worker_.evaluate(clause_, [&] { return call_with(m_, whole, variables_); });
+    if (m_.raised != nullptr || (source.body == nullptr && result.as_logical() == logical::no))
+      report(whole.kind, {});
+    else if (source.body != nullptr && result.is_aggregate() && result.size() > 0)
+      test_candidates(result, result.size() * part / parts, result.size() * (part + 1) / parts);
+  }
+
+  void report(variant evaluated, value candidate) {
+    const row* at = candidate.is(value_kind::instance) ? &candidate.instance() : nullptr;
+    worker_.report_rule(
+        finding_kind::global, clause_, at, [] { return std::string(); },
+        [&](machine& other) {
+          other.tainted = at != nullptr && at->damaged;
+          call_with(other, other.code.find(clause_, evaluated), variables_of(other, *clause_.body),
+                    candidate);
+        });
+  }
+
+ private:
+  /// Each candidate has a budget of its own, so the result is the same however they are divided.
+  void test_candidates(value candidates, std::size_t first, std::size_t last) {
+    routine& condition = m_.code.compiled(clause_, variant::condition);
+    std::vector<value> frame(condition.frame_size);
+    std::copy_n(variables_.values(), variables_.size(), frame.begin());
+    for (const slot_number slot : condition.invariants) frame[slot] = not_yet_hoisted;
+    const std::uint32_t pins = m_.pins;
+    for (std::size_t i = first; i < last; ++i) {
+      const value candidate = frame[variables_.size()] = m_.element(candidates, i);
+      if (candidate.is_unset()) continue;
+      const machine::scratch_scope scope(m_);
+      const value offends =
+          worker_.evaluate(clause_, [&] { return evaluate(*condition.body, m_, frame.data()); });
+      if (m_.raised != nullptr || offends.as_logical() == logical::yes) report(variant::condition, candidate);
+      scope.release();
+    }
+    m_.pins = pins;
+  }
+
+  inspector& worker_;
+  machine& m_;
+  const code& clause_;
+  value variables_;
+};
+
+void check_whole_rule(inspector& worker, const algorithm& rule) {
+  machine& m = worker.m;
+  const machine::scratch_scope scope(m);
+  const auto is_known = [&](const identifier& name) { return rule.names.find<entity>(name.id) != nullptr; };
+  const bool sound = rule.compiled->fault == nullptr &&
+                     std::all_of(rule.for_entities.begin(), rule.for_entities.end(), is_known);
+  const value variables = worker.evaluate(*rule.compiled, [&] {
+    return sound ? variables_of(m, rule) : m.call(m.code.find(*rule.compiled), value{});
+  });
+  const fault* in_body = m.raised;
+  if (in_body != nullptr && rule.clauses.empty())
+    worker.report_rule(
+        finding_kind::global, *rule.compiled, nullptr, [] { return std::string(); }, [](machine&) {});
+  for (const code* clause : rule.clauses) {
+    if (in_body == nullptr) {
+      clause_check(worker, *clause, variables).run(0, 1);
+      continue;
+    }
+    m.raised = in_body;
+    worker.report_rule(
+        finding_kind::global, *clause, nullptr, [] { return std::string(); },
+        [&](machine& other) {
+          if (sound) variables_of(other, rule);
+        });
+  }
+  scope.release();
+}
+
+bool may_split(const algorithm& rule, const model& population) {
+  if (rule.compiled->fault != nullptr || has_body(rule)) return false;
+  std::size_t size = 0;
+  for (const identifier& name : rule.for_entities) {
+    const entity* listed = rule.names.find<entity>(name.id);
+    if (listed == nullptr) return false;
+    size += population.extent_size(*listed);
+  }
+  return size >= smallest_split;
+}
+
+}  // namespace
+
+void add_global_jobs(std::vector<job>& jobs, program& routines, const model& population) {
+  std::vector<job> ranges;
+  for (const algorithm* rule : population.schema().global_rules()) {
+    if (!may_split(*rule, population)) {
+      jobs.push_back({[rule](inspector& worker) { check_whole_rule(worker, *rule); }});
+      continue;
+    }
+    for (const code* clause : rule->clauses) {
+      const node* source = routines.compiled(*clause, variant::source).body;
+      const std::size_t size =
+          source != nullptr && source->kind == op::extent ? population.extent_size(*source->of_entity) : 0;
+      const std::size_t parts = std::clamp<std::size_t>(size / smallest_range, 1, most_ranges);
+      for (std::size_t part = 0; part < parts; ++part) {
+        const auto run = [=](inspector& worker) {
+          const machine::scratch_scope scope(worker.m);
+          clause_check(worker, *clause, value::empty(value_kind::list)).run(part, parts);
+          scope.release();
+        };
+        (parts == 1 ? jobs : ranges).push_back({run, parts});
+      }
+    }
+  }
+  // What cannot be divided goes first, so that the rest can fill the time beside it.
+  jobs.insert(jobs.end(), ranges.begin(), ranges.end());
+}
+
+}  // namespace grp::express

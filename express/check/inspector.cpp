@@ -1,0 +1,108 @@
+#include "express/check/inspector.hpp"
+
+#include <fmt/core.h>
+
+#include "express/support/text.hpp"
+#include "express/syntax/lexer.hpp"
+
+namespace grp::express {
+namespace {
+
+constexpr std::size_t longest_rule_text = 2000;
+/// Reading the clock costs as much as a short rule, so frequent rules are timed only now and then.
+constexpr std::uint64_t always_timed = 256;
+constexpr int sampling_interval = 17;
+
+}  // namespace
+
+inspector::inspector(schema::state& rules, const model& instances, memo_tables& tables,
+                     const check_options& options)
+    : m(rules.compiled_with(options.passes), &instances, &tables),
+      population(instances),
+      rules_(rules),
+      timed_(options.timed) {}
+
+std::string name_of_rule(const code& rule) {
+  return rule.owner.empty() ? std::string(rule.name.text)
+                            : fmt::format("{}.{}", rule.owner, printable(rule.name.text, 200));
+}
+
+const topic& inspector::topic_of(finding_kind kind, const code& rule) {
+  const auto [entry, fresh] = topics_.try_emplace({&rule, kind});
+  if (fresh)
+    entry->second = {kind, name_of_rule(rule), printable(without_remarks(rule.text), longest_rule_text)};
+  return entry->second;
+}
+
+const topic& inspector::topic_of(finding_kind kind, const attribute& declared) {
+  const auto [entry, fresh] = topics_.try_emplace({&declared, kind});
+  if (fresh)
+    entry->second = {kind, fmt::format("{}.{}", declared.owner->name.text, declared.name.text),
+                     printable(without_remarks(declared.text), longest_rule_text)};
+  return entry->second;
+}
+
+void inspector::report_rule(finding_kind kind, const code& rule, const row* at,
+                            absl::FunctionRef<std::string()> subject,
+                            absl::FunctionRef<void(machine&)> again) {
+  const fault* problem = m.raised;
+  if (population.has_damage() && problem != &given_up) {
+    // Without passes, so that what is read does not depend on them.
+    machine& other =
+        watcher_ ? *watcher_ : watcher_.emplace(rules_.compiled_with(pass_set(), true), &population);
+    const machine::scratch_scope scope(other);
+    other.begin();
+    again(other);
+    scope.release();
+    if (other.tainted) return;
+  }
+  const topic& about = topic_of(problem != nullptr ? finding_kind::not_evaluated : kind, rule);
+  report(about, at, [&] {
+    std::string message = subject();
+    if (problem != nullptr)
+      return fmt::format("{} could not be evaluated{}{}: {}", about.rule, message.empty() ? "" : " for ",
+                         message, problem->message);
+    return message.append(message.empty() ? "violates " : " violates ").append(about.rule);
+  });
+}
+
+value inspector::measure(const code& rule, absl::FunctionRef<value()> work) {
+  const std::uint64_t earlier = costs_[&rule].evaluations++;
+  if (earlier >= always_timed && earlier % sampling_interval != 0) return work();
+  const auto start = std::chrono::steady_clock::now();
+  const value result = work();
+  costs_[&rule].time +=
+      (std::chrono::steady_clock::now() - start) * (earlier < always_timed ? 1 : sampling_interval);
+  return result;
+}
+
+void inspector::take_costs(rule_costs& into) {
+  for (auto& [rule, spent] : costs_)
+    if (spent.time.count() != 0) into[name_of_rule(*rule)] += std::exchange(spent.time, {});
+}
+
+std::string describe(const dictionary& schema, cell stored) {
+  switch (stored.kind()) {
+    case cell_kind::real: return fmt::format("{:#}", stored.real());
+    case cell_kind::integer:
+    case cell_kind::long_integer: return std::to_string(stored.integer());
+    case cell_kind::name:
+    case cell_kind::long_name: return fmt::format("#{}", stored.name());
+    case cell_kind::reference:
+      return fmt::format("#{} ({})", stored.target()->name, stored.target()->type->name);
+    case cell_kind::string: return fmt::format("'{}'", printable(stored.text()));
+    case cell_kind::binary: return fmt::format("\"{}\"", printable(stored.text()));
+    case cell_kind::unknown_word: return printable(stored.text(), 200);
+    case cell_kind::logical: return fmt::format(".{}.", schema.all().symbols.upper(item_of_logical(stored)));
+    case cell_kind::enumeration:
+      return fmt::format(".{}.", schema.all().symbols.upper(static_cast<symbol>(stored.payload())));
+    case cell_kind::typed:
+      return fmt::format("{}({})", schema.tags()[stored.head().tag].declared->name.text,
+                         describe(schema, stored.elements()[0]));
+    case cell_kind::list: return fmt::format("a list of {}", stored.elements().size());
+    case cell_kind::derived: return "*";
+    default: return "$";
+  }
+}
+
+}  // namespace grp::express

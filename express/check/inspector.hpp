@@ -1,0 +1,116 @@
+#pragma once
+
+#include <grp/express/checker.hpp>
+
+#include "express/check/schema_state.hpp"
+#include "express/eval/machine.hpp"
+#include "express/report/finding_sink.hpp"
+
+namespace grp::express {
+
+/// Counts how often each rule has run out of steps within one job. A rule that keeps doing so is
+/// given up for the rest of the job, so that an endless loop cannot take a budget for each instance.
+class strikes {
+ public:
+  /// Few jobs can afford more strikes each.
+  explicit strikes(std::size_t jobs) : allowed_(std::max<std::size_t>(2, 32 / jobs)) {}
+
+  bool given_up(const code& rule) const {
+    return !counts_.empty() && counts_.contains(&rule) && counts_.at(&rule) >= allowed_;
+  }
+  void note(const code& rule) { ++counts_[&rule]; }
+
+ private:
+  std::size_t allowed_;
+  absl::flat_hash_map<const code*, std::size_t> counts_;
+};
+
+/// What every kind of check needs on one thread: a machine, and a way to report.
+class inspector {
+ public:
+  inspector(schema::state& rules, const model& instances, memo_tables& tables, const check_options& options);
+
+  /// Directs the findings and costs of the jobs that follow.
+  void begin_job(finding_sink& sink, std::size_t jobs_of_kind) {
+    sink_ = &sink;
+    strikes_ = strikes(jobs_of_kind);
+  }
+
+  /// Counts a finding on an instance, or on the model. `message` is called only if it is listed.
+  template <class Message>
+  void report(const topic& about, const row* at, Message message) {
+    finding* added = sink_->add(about, at != nullptr ? place{at->line, at->index} : place{});
+    if (added == nullptr) return;
+    if (at != nullptr && at->named) added->instance = at->name;
+    if (at != nullptr) added->entity = at->type->name;
+    added->message = message();
+  }
+
+  const topic& topic_of(finding_kind kind, const code& rule);
+  const topic& topic_of(finding_kind kind, const attribute& declared);
+
+  /// Evaluates a WHERE rule for `self`, and reports on `at` unless it holds.
+  /// `subject` names what SELF is, for a type's rule.
+  template <class Subject>
+  void check_rule(routine& rule, value self, const row& at, Subject subject) {
+    const machine::scratch_scope scope(m);
+    const bool violated = evaluate(rule.origin, [&] {
+                            return m.call(rule, 1, [&](std::size_t) { return self; });
+                          }).as_logical() == logical::no;
+    if (violated || m.raised != nullptr) [[unlikely]]
+      report_rule(finding_kind::where, rule.origin, &at, subject,
+                  [&](machine& other) { other.call(other.code.find(rule.origin), self); });
+    scope.release();
+  }
+
+  /// Runs one evaluation of a rule on a full budget, unless the rule has been given up.
+  template <class Work>
+  value evaluate(const code& rule, Work work) {
+    m.begin();
+    if (strikes_.given_up(rule)) [[unlikely]]
+      return m.raise(given_up);
+    const value result = timed_ ? measure(rule, work) : work();
+    if (m.raised == &faults::out_of_steps || m.raised == &faults::out_of_memory) [[unlikely]]
+      strikes_.note(rule);
+    return result;
+  }
+
+  /// Reports the fault that `m` has raised, or else a violation. Where the model has damage,
+  /// `again` repeats the evaluation on a machine that watches for it: a result that rests on a
+  /// record which could not be read is only an echo of that record's finding, and is dropped.
+  void report_rule(finding_kind kind, const code& rule, const row* at,
+                   absl::FunctionRef<std::string()> subject, absl::FunctionRef<void(machine&)> again);
+
+  /// Adds the costs that were measured since the last call.
+  void take_costs(rule_costs& into);
+
+  machine m;
+  const model& population;
+
+ private:
+  static constexpr fault given_up{
+      false, "it was given up after running past its limits on the instances before this"};
+
+  struct cost {
+    std::uint64_t evaluations = 0;
+    std::chrono::nanoseconds time{};
+  };
+
+  value measure(const code& rule, absl::FunctionRef<value()> work);
+
+  schema::state& rules_;
+  bool timed_;
+  finding_sink* sink_ = nullptr;
+  strikes strikes_{1};
+  std::optional<machine> watcher_;
+  std::map<std::pair<const void*, finding_kind>, topic> topics_;
+  absl::flat_hash_map<const code*, cost> costs_;
+};
+
+/// `Owner.label`
+std::string name_of_rule(const code& rule);
+
+/// A value of the model as a message shows it.
+std::string describe(const dictionary& schema, cell stored);
+
+}  // namespace grp::express

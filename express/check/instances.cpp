@@ -1,0 +1,78 @@
+#include "express/check/attributes.hpp"
+#include "express/check/jobs.hpp"
+
+namespace grp::express {
+namespace {
+
+constexpr std::size_t smallest_range = 1024;
+constexpr std::size_t most_ranges = 1024;
+
+/// What there is to check on each instance of a shape.
+struct shape_plan {
+  struct slot {
+    const type* only_type;  ///< Null where redeclarations have a say.
+    cell needs_no_check;    ///< `$` or `*` where that is right, and else a damaged cell.
+  };
+  std::vector<slot> slots;
+  std::vector<const member*> inverses;
+  std::vector<routine*> rules;
+};
+
+bool is_bounded(const attribute* inverse) {
+  const type& base = *inverse->declared->base;
+  return inverse->kind == attribute_kind::inverse &&
+         (inverse->fault != nullptr || !base.is_aggregate() || !base.high.open() ||
+          base.low.computed != nullptr || base.low.fixed > 0);
+}
+
+shape_plan plan_for(const shape& type, program& routines) {
+  shape_plan plan;
+  for (const member& each : std::span(type.members).first(type.slots)) {
+    const auto is_optional = [](const attribute* declared) { return declared->optional; };
+    const bool optional = std::all_of(each.declarations.begin(), each.declarations.end(), is_optional);
+    const cell_kind blank = each.effective->kind == attribute_kind::derived ? cell_kind::derived
+                            : optional                                      ? cell_kind::unset
+                                                                            : cell_kind::damaged;
+    plan.slots.push_back({each.declarations.size() == 1 ? each.effective->declared : nullptr, cell(blank)});
+  }
+  for (const member& each : std::span(type.members).subspan(type.slots))
+    if (std::any_of(each.declarations.begin(), each.declarations.end(), is_bounded))
+      plan.inverses.push_back(&each);
+  for (const entity* part : type.entities)
+    for (const code* rule : part->rules) plan.rules.push_back(&routines.find(*rule));
+  return plan;
+}
+
+void check_instance(inspector& worker, const row& instance, const shape_plan& plan) {
+  for (std::uint32_t i = 0; i < plan.slots.size(); ++i) {
+    const cell given = instance.cells()[i];
+    const shape_plan::slot& slot = plan.slots[i];
+    if (given != slot.needs_no_check && (slot.only_type == nullptr || !plainly_fits(given, *slot.only_type)))
+      check_attribute(worker, instance, i);
+  }
+  for (const member* inverse : plan.inverses) check_inverse(worker, instance, *inverse);
+  for (routine* rule : plan.rules)
+    worker.check_rule(*rule, value::of(instance), instance, [] { return std::string(); });
+}
+
+}  // namespace
+
+void add_instance_jobs(std::vector<job>& jobs, program& routines, const model& population) {
+  auto plans = std::make_shared<std::vector<shape_plan>>();
+  for (const model::population& each : population.populations()) {
+    plans->resize(std::max<std::size_t>(plans->size(), each.type->id + 1));
+    (*plans)[each.type->id] = plan_for(*each.type, routines);
+  }
+  const std::size_t size = population.size();
+  const std::size_t range = std::max(smallest_range, size / most_ranges + 1);
+  for (std::size_t first = 0; first < size; first += range) {
+    const auto run = [plans, first, last = std::min(first + range, size)](inspector& worker) {
+      for (std::size_t i = first; i < last; ++i)
+        if (const row& instance = worker.population[i]; !instance.damaged)
+          check_instance(worker, instance, (*plans)[instance.type->id]);
+    };
+    jobs.push_back({run, (size + range - 1) / range});
+  }
+}
+
+}  // namespace grp::express

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "express/ir/program.hpp"
+
+namespace grp::express {
+
+/// A dictionary, and the programs that have been compiled from it.
+struct schema::state {
+  state(schema_sources texts, const schema_finder& find) : declared(std::move(texts), find) {}
+
+  program& compiled_with(pass_set passes, bool watching = false) {
+    const std::lock_guard lock(mutex);
+    return programs.try_emplace({passes.bits(), watching}, declared, passes, watching).first->second;
+  }
+
+  dictionary declared;
+  std::mutex mutex;
+  std::map<std::pair<std::uint32_t, bool>, program> programs;
+};
+
+}  // namespace grp::express

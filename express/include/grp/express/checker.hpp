@@ -1,0 +1,69 @@
+#pragma once
+
+#include <grp/express/finding.hpp>
+#include <grp/express/schema.hpp>
+
+#include <chrono>
+#include <map>
+
+namespace grp::express {
+
+struct check_options {
+  /// Without any pass, evaluation follows the schema's text to the letter.
+  pass_set passes = pass_set::all();
+  finding_limit limit = finding_limit::none;
+  /// Whether to measure what each rule costs.
+  bool timed = false;
+};
+
+/// What a model's header section says, and what is wrong in it.
+struct header_summary {
+  std::vector<std::string> schema_names;
+  findings found;
+};
+
+/// Throws input_error if the file is of a known format other than Part 21.
+header_summary check_header(const source& model_text, finding_limit limit);
+
+/// A run of a model's jobs. A job is a range of instances, a range of a global rule's candidates, a
+/// whole global rule, or a hash partition of a UNIQUE rule. The same model, schema and options give
+/// the same jobs in any process, and a task may run any number of times.
+struct task {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+};
+
+/// Thread time by rule.
+using rule_costs = std::map<std::string, std::chrono::nanoseconds>;
+
+struct task_result {
+  findings found;
+  rule_costs costs;
+};
+
+/// A model in memory, ready to be checked. Reading and `run` use the threads of the caller's oneTBB
+/// arena. A full result is the header's findings, `reading_findings` and those of every task, merged.
+class checker {
+ public:
+  /// Throws input_error past a limit, or if the schema is not whole enough to use.
+  checker(const schema& rules, const source& model_text, check_options options = {});
+  checker(checker&&) noexcept;
+  ~checker();
+
+  std::uint64_t instances() const;
+  const findings& reading_findings() const;
+
+  /// Divides all jobs into at most `most` tasks.
+  std::vector<task> plan(std::size_t most) const;
+  /// Thread-safe.
+  task_result run(task work) const;
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+/// Every finding of a model, on this process alone.
+findings check(const schema& rules, const source& model_text, check_options options = {});
+
+}  // namespace grp::express

@@ -1,0 +1,130 @@
+#include <grp/express/schema_library.hpp>
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "express/library/catalogue.hpp"
+#include "express/support/text.hpp"
+#include "express/syntax/lexer.hpp"
+
+namespace grp::express {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string environment(const char* name) {
+  const char* setting = std::getenv(name);
+  return setting != nullptr ? setting : "";
+}
+
+std::string first_schema_in(const fs::path& file) {
+  const source text = source::open(file);
+  symbol_table symbols;
+  lexer tokens(text.text(), symbols);
+  return tokens.accept(symbol::kw_SCHEMA) ? upper_case(tokens.current().text) : "";
+}
+
+}  // namespace
+
+std::vector<fs::path> schema_library::default_folders() {
+  std::vector<fs::path> folders;
+  std::istringstream listed(environment("GRPVALIDATE_SCHEMA_PATH"));
+  for (std::string folder; std::getline(listed, folder, ':');)
+    if (!folder.empty()) folders.emplace_back(folder);
+  const std::string cache = environment("XDG_CACHE_HOME");
+  const std::string home = environment("HOME");
+  if (!cache.empty() || !home.empty())
+    folders.push_back((cache.empty() ? fs::path(home) / ".cache" : fs::path(cache)) / "grpvalidate/schemas");
+  return folders;
+}
+
+schema_library::schema_library(const settings& given) : folders_(given.folders) {
+  for (const fs::path& file : given.schemas) given_.schemas.push_back(source::open(file));
+  for (const fs::path& file : given.rules) given_.rules.push_back(source::open(file));
+}
+
+const std::map<std::string, fs::path>& schema_library::files_in(const fs::path& folder) {
+  const auto [entry, fresh] = listings_.try_emplace(folder);
+  if (!fresh) return entry->second;
+  std::error_code absent;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder.empty() ? "." : folder, absent))
+    if (std::string name = upper_case(file.path().filename().string());
+        name.ends_with(".EXP") && file.is_regular_file(absent))
+      entry->second.emplace(std::move(name), folder / file.path().filename());
+  return entry->second;
+}
+
+std::optional<fs::path> schema_library::find_file(std::string_view name,
+                                                  const std::vector<fs::path>& folders) {
+  for (const fs::path& folder : folders)
+    if (const auto found = files_in(folder).find(upper_case(name)); found != files_in(folder).end())
+      return found->second;
+  return std::nullopt;
+}
+
+/// A file named after the schema, or else any whose first schema has that name.
+std::optional<fs::path> schema_library::find_schema(std::string_view name,
+                                                    const std::vector<fs::path>& folders) {
+  if (std::optional<fs::path> named = find_file(fmt::format("{}.exp", name), folders)) return named;
+  for (const fs::path& folder : folders) {
+    for (const auto& listed : files_in(folder)) {
+      const auto [entry, fresh] = declared_.try_emplace(listed.second);
+      if (fresh) entry->second = first_schema_in(listed.second);
+      if (entry->second == upper_case(name)) return listed.second;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The file, and whether it is only the nearest match.
+std::pair<fs::path, bool> schema_library::locate(std::string_view identifier) {
+  const std::vector<catalogue_match> matches = catalogue_matches(identifier);
+  std::optional<fs::path> nearest;
+  for (const catalogue_match& match : matches) {
+    const std::optional<fs::path> file = find_file(match.file, folders_);
+    if (file && match.exact) return {*file, false};
+    if (!nearest) nearest = file;
+  }
+  const std::string name = schema_name_in(identifier);
+  const std::optional<fs::path> declaring = name.empty() ? std::nullopt : find_schema(name, folders_);
+  // A file that the catalogue knows as another edition is no better for having the same name.
+  const auto is_declaring = [&](const catalogue_match& match) {
+    return find_file(match.file, folders_) == declaring;
+  };
+  if (declaring && std::none_of(matches.begin(), matches.end(), is_declaring)) return {*declaring, false};
+  if (nearest) return {*nearest, true};
+
+  std::string searched;
+  for (const fs::path& folder : folders_)
+    searched += (searched.empty() ? " Looked in " : ", ") + folder.string();
+  throw input_error(
+      fmt::format("schema {} was not found. Give its EXPRESS file{} with --schema FILE.exp, or the folder "
+                  "that holds it with --schema-dir DIR "
+                  "or in GRPVALIDATE_SCHEMA_PATH.{}",
+                  printable(identifier, 200),
+                  matches.empty() ? "" : fmt::format(" ({})", matches.front().file), searched));
+}
+
+const schema_choice& schema_library::choose(const std::string& identifier) {
+  if (const auto known = by_identifier_.find(identifier); known != by_identifier_.end()) return known->second;
+  const std::string name = schema_name_in(identifier);
+  const auto [file, nearest] = is_fixed() ? std::pair<fs::path, bool>() : locate(identifier);
+  const std::string key = is_fixed() ? name : file.string();
+  if (!by_file_.contains(key)) {
+    schema_sources texts = given_;
+    texts.root = name;
+    if (!is_fixed()) texts.schemas = {source::open(file)};
+    const auto find = [&](std::string_view wanted, const source& user) {
+      std::vector<fs::path> folders{fs::path(user.name()).parent_path()};
+      folders.insert(folders.end(), folders_.begin(), folders_.end());
+      const std::optional<fs::path> found = find_schema(wanted, folders);
+      return found ? std::optional(source::open(*found)) : std::nullopt;
+    };
+    by_file_.emplace(key, schema(std::move(texts), find));
+  }
+  return by_identifier_.emplace(identifier, schema_choice{by_file_.at(key), nearest}).first->second;
+}
+
+}  // namespace grp::express

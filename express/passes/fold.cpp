@@ -1,0 +1,74 @@
+#include "express/eval/handlers.hpp"
+#include "express/eval/machine.hpp"
+#include "express/eval/references.hpp"
+#include "express/passes/passes.hpp"
+
+namespace grp::express {
+namespace {
+
+bool is_foldable(const node& tree) {
+  const bool pure = tree.kind == op::add || tree.kind == op::subtract || tree.kind == op::negate ||
+                    tree.kind == op::aggregate ||
+                    (tree.kind == op::conform && tree.static_type->base->kind != type_kind::array);
+  return pure && std::all_of(tree.operands.begin(), tree.operands.end(),
+                             [](const node* each) { return each->kind == op::constant; });
+}
+
+/// `a(...) || b(...)` as one constructor.
+node* join_constructors(const dictionary& schema, routine& target, node& combination) {
+  node* joined = target.make(op::construct);
+  std::vector<const entity*> parts;
+  for (const node* side : combination.operands)
+    parts.insert(parts.end(), side->of_shape->entities.begin(), side->of_shape->entities.end());
+  joined->of_shape = &schema.shape_of(std::move(parts));
+  for (const node* side : combination.operands) {
+    for (std::size_t i = 0; i < side->slots.size(); ++i) {
+      const member& stored = side->of_shape->members[side->slots[i]];
+      const std::uint32_t slot = joined->of_shape->slot_of(*stored.effective);
+      const bool repeated =
+          std::find(joined->slots.begin(), joined->slots.end(), slot) != joined->slots.end();
+      if (repeated || joined->of_shape->members[slot].effective != stored.effective) return &combination;
+      joined->slots.push_back(slot);
+      joined->operands.push_back(side->operands[i]);
+    }
+  }
+  return joined;
+}
+
+}  // namespace
+
+void fold_constants(program& in, routine& target) {
+  std::optional<machine> evaluator;
+  rewrite(target.body, [&](node& each) {
+    if (each.kind == op::combine && each[0].kind == op::construct && each[1].kind == op::construct)
+      return join_constructors(in.schema(), target, each);
+    // SELF is an instance of its entity, and so of every supertype.
+    const entity* owner = target.origin.self != nullptr ? target.origin.self->of_entity : nullptr;
+    if (each.kind == op::group && each[0].is_variable(0) && owner != nullptr && owner->is_a(*each.of_entity))
+      return &each[0];
+    if (!is_foldable(each)) return &each;
+    machine& m = evaluator ? *evaluator : evaluator.emplace(in);
+    m.begin();
+    link(each);
+    const value result = each.eval(each, m, nullptr);
+    if (m.raised != nullptr) return &each;
+    return target.make_constant(result.is_aggregate() && result.size() == 0
+                                    ? value::empty(result.kind()).with_tag(result.tag())
+                                    : in.keep(m, result));
+  });
+}
+
+void resolve_roles(program& in, routine& target) {
+  rewrite(target.body, [&](node& each) {
+    if (each.kind != op::used_in || each[1].kind != op::constant || !each[1].constant.is(value_kind::string))
+      return &each;
+    const indexes::role role = find_role(in.schema(), each[1].constant.text());
+    if (role.through == nullptr && each[1].constant.size() > 0) return &each;
+    node* users = target.make(op::users, {each.operands[0]});
+    users->of_attribute = role.through;
+    users->of_entity = role.user;
+    return users;
+  });
+}
+
+}  // namespace grp::express

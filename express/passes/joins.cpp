@@ -1,0 +1,211 @@
+// A query keeps only the elements for which every part of its condition is TRUE. So where one part
+// says which elements those can be, the others need not be tried.
+//
+// - `key(y) :=: wanted`, `=`, IN and `SIZEOF(key(y) * wanted) > 0` become a probe of a hash index
+//   on key(y). The whole condition is still tested on what the probe finds.
+// - `f(x, y)`, for a function that searches, is solved for y: its solver variant gives the set of
+//   all y for which it is TRUE, and is remembered for each x.
+
+#include "express/passes/passes.hpp"
+
+namespace grp::express {
+namespace {
+
+/// Turns the steps of a search into steps that collect the values of one parameter.
+class solver {
+ public:
+  solver(routine& target, slot_number unknown)
+      : target_(target), unknown_(unknown), set_(target.new_slot()) {}
+
+  slot_number set() const { return set_; }
+
+  /// Returns null for steps that it cannot solve exactly.
+  node* block(const node& steps) {
+    node* result = target_.make(op::block);
+    for (const node* step : steps.operands) {
+      node* solved = nullptr;
+      if (step->kind == op::branch && !is_known((*step)[0])) {
+        if ((*step)[1].operands.size() == 1 && (*step)[1][0].kind == op::give) solved = solve((*step)[0]);
+      } else if (step->kind != op::give && is_known((*step)[0])) {
+        if (node* inner = block((*step)[1])) {
+          solved = clone(target_, *step);
+          solved->operands[1] = inner;
+        }
+      }
+      if (solved == nullptr) return nullptr;
+      result->operands.push_back(solved);
+    }
+    return result;
+  }
+
+ private:
+  bool is_known(const node& tree) const { return !reads(tree, unknown_); }
+
+  node* solve(const node& condition) {
+    if (condition.kind == op::logical_or) {
+      node* left = solve(condition[0]);
+      node* right = solve(condition[1]);
+      return left != nullptr && right != nullptr ? target_.make(op::block, {left, right}) : nullptr;
+    }
+    if (condition.kind == op::call && &condition.callee->origin == &target_.origin &&
+        condition[unknown_].is_variable(unknown_) && is_known(condition[1 - unknown_]))
+      return add_to(target_, set_,
+                    target_.make_call(op::memo_call, target_,
+                                      {one_instance(target_, clone(target_, condition[1 - unknown_]))}));
+    const node* common = tested_not_empty(condition);
+    const node& pair = common != nullptr ? *common : condition;
+    if (pair.operands.size() != 2 || is_known(pair[0]) == is_known(pair[1])) return nullptr;
+    const node& open = pair[is_known(pair[0]) ? 1 : 0];
+    node* known = clone(target_, pair[is_known(pair[0]) ? 0 : 1]);
+    if (common != nullptr) return pair.kind == op::multiply ? solve_inverse(open, known) : nullptr;
+    if (pair.kind == op::same && open.is_variable(unknown_))
+      return add_to(target_, set_, target_.make(op::aggregate, {known}));
+    if (pair.kind == op::in && pair[0].is_variable(unknown_))
+      return add_to(target_, set_, target_.make(op::instances_only, {known}));
+    if (pair.kind != op::both_hold && pair.kind != op::logical_and) return nullptr;
+    node* rest = solve(open);
+    return rest == nullptr ? nullptr : target_.make(op::branch, {known, rest, target_.make(op::block)});
+  }
+
+  /// `users * y.inverse` is not empty just for the y that those users refer to.
+  node* solve_inverse(const node& open, node* users) {
+    const attribute* inverse =
+        open.kind == op::attribute && open[0].is_variable(unknown_) ? open.of_attribute : nullptr;
+    if (inverse == nullptr || inverse->role == nullptr || inverse->original->redeclared ||
+        !inverse->declared->base->is_aggregate())
+      return nullptr;
+    const slot_number user = target_.new_slot();
+    node* referred = target_.make(op::targets, {target_.make_variable(user)});
+    referred->of_attribute = inverse->role;
+    referred->of_entity = inverse->user;
+    node* owners = target_.make(op::restrict_to, {referred});
+    owners->of_entity = inverse->owner;
+    return target_.make_in(user, op::for_each,
+                           {target_.make(op::instances_only, {users}), add_to(target_, set_, owners)});
+  }
+
+  routine& target_;
+  slot_number unknown_;
+  slot_number set_;
+};
+
+class join_finder {
+ public:
+  join_finder(program& in, routine& target) : program_(in), target_(target) {
+    if (target.kind == variant::condition) loops_.push_back(target.parameters - 1);
+  }
+
+  void visit(node*& tree) {
+    const bool loops = binds_slot(*tree);
+    for (std::size_t i = 0; i < tree->operands.size(); ++i) {
+      const bool repeated = loops && (tree->kind == op::repeat ? i < 3 : i > 0);
+      if (repeated) loops_.push_back(tree->slot);
+      visit(tree->operands[i]);
+      if (repeated) loops_.pop_back();
+    }
+    if (tree->kind == op::query) {
+      if (node* solved = solved_query(*tree))
+        tree = target_.make(op::attempt, {solved, tree});
+      else
+        add_probe(*tree, (*tree)[1]);
+    } else if (tree->kind == op::for_each && (*tree)[1].operands.size() == 1) {
+      // A loop that does nothing unless a condition holds is a query too.
+      if (node& step = (*tree)[1][0]; step.kind == op::branch && step[2].operands.empty())
+        add_probe(*tree, step[0]);
+    }
+  }
+
+ private:
+  node* solved_query(node& query) {
+    if (query[0].kind != op::extent || target_.kind == variant::solve_first ||
+        target_.kind == variant::solve_second)
+      return nullptr;
+    const std::vector<node*> parts = conjuncts(query[1]);
+    for (const node* call : parts) {
+      if (call->kind != op::call || call->operands.size() != 2) continue;
+      const bool second = (*call)[1].is_variable(query.slot);
+      const node& known = (*call)[second ? 0 : 1];
+      if (!(*call)[second ? 1 : 0].is_variable(query.slot) || reads(known, query.slot)) continue;
+      routine& solutions =
+          program_.compiled(call->callee->origin, second ? variant::solve_second : variant::solve_first);
+      if (solutions.body == nullptr) continue;
+      node* all = target_.make_call(op::memo_call, solutions, {one_instance(target_, clone(target_, known))});
+      node* result = clone(target_, query);
+      result->operands[0] = target_.make(op::restrict_to, {all});
+      result->operands[0]->of_entity = query[0].of_entity;
+      node* rest = nullptr;
+      for (const node* other : parts)
+        if (other != call)
+          rest = rest == nullptr ? clone(target_, *other)
+                                 : target_.make(op::both_hold, {rest, clone(target_, *other)});
+      result->operands[1] = rest != nullptr ? rest : target_.make_constant(value::of(logical::yes));
+      return result;
+    }
+    return nullptr;
+  }
+
+  /// Whether the same aggregate is likely to be searched again, so that an index pays.
+  bool is_searched_again(const node& source) const {
+    if (source.kind == op::variable && source.slot < target_.parameters && target_.origin.self == nullptr)
+      return true;
+    return !loops_.empty() && !reads(source, loops_.back());
+  }
+
+  void add_probe(node& loop, node& condition) {
+    if (!is_searched_again(loop[0])) return;
+    for (const node* part : conjuncts(condition)) {
+      node* probe = probe_for(*part, loop.slot);
+      if (probe == nullptr) continue;
+      const std::vector<slot_number> inputs = free_slots((*probe)[2]);
+      if (inputs.empty() ||
+          std::any_of(inputs.begin(), inputs.end(), [&](slot_number slot) { return assigns(loop[1], slot); }))
+        continue;
+      probe->operands[0] = loop.operands[0];
+      probe->slot = target_.new_slot();
+      probe->operands[1] = substitute(target_, (*probe)[1], loop.slot, *target_.make_variable(probe->slot));
+      loop.operands[0] = probe;
+      return;
+    }
+  }
+
+  node* probe_for(const node& part, slot_number element) {
+    const node* common = tested_not_empty(part);
+    const node& pair = common != nullptr ? *common : part;
+    const bool intersects = common != nullptr && pair.kind == op::multiply;
+    if (!intersects &&
+        (common != nullptr || (pair.kind != op::same && pair.kind != op::equal && pair.kind != op::in)))
+      return nullptr;
+    const std::size_t key = reads(pair[0], element) ? 0 : 1;
+    if (free_slots(pair[key]) != std::vector{element} || reads(pair[1 - key], element)) return nullptr;
+    node* probe =
+        target_.make(op::probe, {nullptr, clone(target_, pair[key]), clone(target_, pair[1 - key])});
+    probe->probe = {pair.kind == op::equal, intersects || (pair.kind == op::in && key == 1),
+                    intersects || (pair.kind == op::in && key == 0)};
+    return probe;
+  }
+
+  program& program_;
+  routine& target_;
+  std::vector<slot_number> loops_;
+};
+
+}  // namespace
+
+void build_solver(program& in, routine& target) {
+  routine& function = in.compiled(target.origin, variant::normal);
+  const comprehension form = function.parameters == 2 ? as_search(function) : comprehension{};
+  if (form.steps == nullptr) return;
+  const slot_number unknown = target.kind == variant::solve_second ? 1 : 0;
+  target.parameters = target.variables = 1;
+  target.frame_size = function.frame_size;
+  solver solving(target, unknown);
+  node* steps = solving.block(*form.steps);
+  if (steps == nullptr) return;
+  if (unknown == 0) steps = substitute(target, *steps, 1, *target.make_variable(0));
+  target.body = collect(target, solving.set(), steps->operands);
+  target.worth_remembering = true;
+}
+
+void index_joins(program& in, routine& target) { join_finder(in, target).visit(target.body); }
+
+}  // namespace grp::express

@@ -1,0 +1,66 @@
+#include "express/support/arena.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+namespace grp::express {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+/// Below this, a mapping costs more than it saves.
+constexpr std::size_t smallest_mapping = std::size_t{64} << 10;
+
+char* map(std::size_t size) {
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<char*>(memory);
+}
+
+}  // namespace
+
+pages::pages(std::size_t size, use expected) : size_(size) {
+  if (size < smallest_mapping) {
+    data_ = static_cast<char*>(std::calloc(size + 1, 1));
+    if (data_ == nullptr) throw std::bad_alloc();
+  } else if (expected == use::sparse || size < huge_page / 2) {
+    data_ = map(size);
+    if (expected == use::sparse) madvise(data_, size, MADV_NOHUGEPAGE);
+  } else {
+    size_ = (size + huge_page - 1) & ~(huge_page - 1);
+    char* wide = map(size_ + huge_page);
+    const std::size_t lead = -reinterpret_cast<std::uintptr_t>(wide) & (huge_page - 1);
+    data_ = wide + lead;
+    if (lead != 0) munmap(wide, lead);
+    munmap(data_ + size_, huge_page - lead);
+    madvise(data_, size_, MADV_HUGEPAGE);
+  }
+}
+
+pages::~pages() {
+  if (size_ < smallest_mapping)
+    std::free(data_);
+  else
+    munmap(data_, size_);
+}
+
+std::size_t arena::footprint() const {
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < used_; ++i) total += blocks_[i].size();
+  return total;
+}
+
+void arena::grow(std::size_t size) {
+  if (used_ == blocks_.size() || blocks_[used_].size() < size) {
+    blocks_.resize(used_);
+    const std::size_t usual = (std::size_t{32} << 10) << std::min<std::size_t>(used_ * 2, 8);
+    blocks_.emplace_back(std::max(size, usual), pages::use::dense);
+  }
+  top_ = blocks_[used_].data();
+  end_ = top_ + blocks_[used_].size();
+  ++used_;
+}
+
+}  // namespace grp::express

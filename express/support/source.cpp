@@ -1,0 +1,173 @@
+#include <grp/express/source.hpp>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+namespace grp::express {
+namespace {
+
+/// Smaller files are copied: that is as quick as mapping them, and holds no descriptor.
+constexpr std::size_t smallest_mapped_file = std::size_t{4} << 20;
+
+std::uintptr_t page_size() { return static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE)); }
+
+/// Reading a mapped file that has since been cut short raises SIGBUS. The handler puts zeros in
+/// place of the lost pages, which readers take for the end of the text, and `changed` tells the rest.
+class truncation_guard {
+ public:
+  /// Returns false if too many files are mapped at once.
+  bool watch(std::string_view mapping) {
+    static std::once_flag installed;
+    std::call_once(installed, [] {
+      struct sigaction action {};
+      action.sa_sigaction = on_bus_error;
+      action.sa_flags = SA_SIGINFO;
+      sigaction(SIGBUS, &action, &previous_);
+    });
+    for (range& candidate : ranges_) {
+      const char* unused = nullptr;
+      if (!candidate.begin.compare_exchange_strong(unused, mapping.data())) continue;
+      candidate.end = mapping.data() + mapping.size();
+      mine_ = &candidate;
+      return true;
+    }
+    return false;
+  }
+
+  void forget() {
+    if (mine_ == nullptr) return;
+    mine_->end = nullptr;
+    std::exchange(mine_, nullptr)->begin = nullptr;
+  }
+
+ private:
+  struct range {
+    std::atomic<const char*> begin;
+    std::atomic<const char*> end;
+  };
+
+  static void on_bus_error(int, siginfo_t* info, void*) {
+    char* address = static_cast<char*>(info->si_addr);
+    for (const range& watched : ranges_) {
+      if (address < watched.begin.load() || address >= watched.end.load()) continue;
+      char* page = address - reinterpret_cast<std::uintptr_t>(address) % page_size();
+      const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+      if (mmap(page, watched.end.load() - page, PROT_READ, flags, -1, 0) != MAP_FAILED) return;
+    }
+    sigaction(SIGBUS, &previous_, nullptr);
+  }
+
+  static inline std::array<range, 256> ranges_;
+  static inline struct sigaction previous_;
+  range* mine_ = nullptr;
+};
+
+}  // namespace
+
+struct source::state {
+  std::string name;
+  std::string_view text;
+  std::string copy;
+  int descriptor = -1;  ///< Open for as long as the file is mapped.
+  struct stat opened {};
+  bool changed_while_copied = false;
+  void* mapping = nullptr;
+  truncation_guard guard;
+
+  ~state() {
+    guard.forget();
+    if (mapping != nullptr) munmap(mapping, opened.st_size + padding);
+    if (descriptor >= 0) close(descriptor);
+  }
+
+  [[noreturn]] void fail() const {
+    throw input_error(fmt::format("cannot read {}: {}", name, std::strerror(errno)));
+  }
+
+  void pad() {
+    copy.append(padding, '\0');
+    text = {copy.data(), copy.size() - padding};
+  }
+
+  /// The file is laid over a longer run of zero pages, which gives the padding.
+  bool map() {
+    const auto size = static_cast<std::size_t>(opened.st_size);
+    void* zeros = mmap(nullptr, size + padding, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (zeros == MAP_FAILED) fail();
+    mapping = zeros;
+    if (mmap(mapping, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED) fail();
+    text = {static_cast<const char*>(mapping), size};
+    return guard.watch(text);
+  }
+
+  void read_to_end() {
+    std::size_t size = 0;
+    copy.resize(static_cast<std::size_t>(opened.st_size) + padding);
+    while (true) {
+      if (size == copy.size()) copy.resize(size * 2);
+      const ssize_t count = read(descriptor, copy.data() + size, copy.size() - size);
+      if (count == 0) break;
+      if (count < 0 && errno != EINTR) fail();
+      if (count > 0) size += count;
+    }
+    copy.resize(size);
+    pad();
+    changed_while_copied = differs();
+    close(std::exchange(descriptor, -1));
+  }
+
+  bool differs() const {
+    struct stat now {};
+    if (descriptor < 0 || !S_ISREG(opened.st_mode)) return changed_while_copied;
+    return fstat(descriptor, &now) != 0 || now.st_size != opened.st_size ||
+           now.st_mtim.tv_sec != opened.st_mtim.tv_sec || now.st_mtim.tv_nsec != opened.st_mtim.tv_nsec;
+  }
+};
+
+source source::open(const std::filesystem::path& path) {
+  auto file = std::make_shared<state>();
+  file->name = path.string();
+  file->descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file->descriptor < 0 || fstat(file->descriptor, &file->opened) != 0) file->fail();
+  const bool large = static_cast<std::size_t>(file->opened.st_size) >= smallest_mapped_file;
+  if (!S_ISREG(file->opened.st_mode) || !large || !file->map()) file->read_to_end();
+  return source(std::move(file));
+}
+
+source source::from_text(std::string name, std::string text) {
+  auto memory = std::make_shared<state>();
+  memory->name = std::move(name);
+  memory->copy = std::move(text);
+  memory->pad();
+  return source(std::move(memory));
+}
+
+const std::string& source::name() const { return state_->name; }
+
+std::string_view source::text() const { return state_->text; }
+
+bool source::mapped() const { return state_->descriptor >= 0; }
+
+bool source::changed() const { return state_->differs(); }
+
+void source::evict(std::string_view part) const {
+  if (!mapped()) return;
+  const auto begin = reinterpret_cast<std::uintptr_t>(part.data());
+  const std::uintptr_t first = (begin + page_size() - 1) / page_size() * page_size();
+  const std::uintptr_t last = (begin + part.size()) / page_size() * page_size();
+  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_DONTNEED);
+}
+
+}  // namespace grp::express
