@@ -1,0 +1,28 @@
+#include <fmt/core.h>
+
+#include "apps/grpvalidate/commands.hpp"
+
+namespace grp::cli {
+
+exit_status check_schemas(const express::schema_library::settings& given) {
+  express::schema_library library(given);
+  const express::schema compiled = library.choose("").rules;
+  const std::vector<express::schema_fault> faults = compiled.faults();
+  for (const express::schema_fault& fault : faults)
+    fmt::print("{}:{}:{}: error: {}\n", fault.file, fault.line, fault.column, fault.message);
+  const std::size_t files = compiled.sources().schemas.size() + compiled.sources().found.size();
+  fmt::print("{}: {} fault{} in {} file{}\n", compiled.name().empty() ? "no schema" : compiled.name(),
+             faults.size(), faults.size() == 1 ? "" : "s", files, files == 1 ? "" : "s");
+  return faults.empty() ? exit_status::valid : exit_status::invalid;
+}
+
+exit_status show_ir(const express::schema_library::settings& given, const std::string& declared,
+                    express::pass_set passes) {
+  const std::string listing = express::schema_library(given).choose("").rules.listing(declared, passes);
+  if (listing.empty())
+    throw std::runtime_error(fmt::format("the schema has no function or rule in {}", declared));
+  fmt::print("{}", listing);
+  return exit_status::valid;
+}
+
+}  // namespace grp::cli
