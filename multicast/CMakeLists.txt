@@ -25,6 +25,7 @@ grp_add_library(multicast
   protocol/congestion_window.cpp
   protocol/lane.cpp
   protocol/multicast_lane.cpp
+  protocol/queue_share.cpp
   protocol/receiver_session.cpp
   protocol/repair_head.cpp
   protocol/sender_session.cpp

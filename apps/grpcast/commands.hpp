@@ -31,6 +31,7 @@ struct send_arguments : common_arguments {
 
 struct receive_arguments : common_arguments {
   std::string output;
+  std::size_t socket_buffer = 0;
   bool once = false;
   bool force = false;
 };

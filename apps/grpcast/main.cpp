@@ -57,6 +57,10 @@ void add_send(CLI::App& command, send_arguments& into) {
 void add_receive(CLI::App& command, receive_arguments& into) {
   add_common(command, into, "The UDP and TCP port to listen on; 0 takes a free one");
   command.add_option("--output", into.output, "The folder for received files")->required()->type_name("DIR");
+  command
+      .add_option("--socket-buffer", into.socket_buffer,
+                  "The UDP receive buffer to ask for, instead of 4 MiB")
+      ->type_name("BYTES");
   command.add_flag("--once", into.once, "Exit after the first transfer");
   command.add_flag("--force", into.force, "Replace files that exist");
 }

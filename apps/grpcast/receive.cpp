@@ -20,6 +20,7 @@ exit_code receive(const receive_arguments& arguments) {
   options.port = arguments.port;
   options.output_directory = arguments.output;
   options.overwrite = arguments.force;
+  if (arguments.socket_buffer != 0) options.socket_buffer_size = arguments.socket_buffer;
   options.on_progress = [&](const transfer_info& info, std::uint64_t done) {
     progress.show(info.name, done, *info.size);
   };

@@ -73,6 +73,7 @@ void incoming::follow_group() {
   if (group_ || group_failed_ || !invited_.offer.group) return;
   try {
     group_ = udp_socket::for_group(host_.loop, host_.options.interface, *invited_.offer.group);
+    group_->set_receive_buffer(host_.options.socket_buffer_size);
     group_->listen([this](endpoint, byte_view sealed) { on_packet(sealed); }, [this] { poll(); });
   } catch (const error&) {
     // The session then reports that it hears nothing, and the sender decides what follows.

@@ -75,7 +75,7 @@ class outgoing::engine final : datagram_outlet, sender_events {
 
  private:
   // Multicast has a socket to itself. Packets for a dead host wait seconds for its address, and would
-  // fill that socket's short queue.
+  // take up its send buffer.
   byte_span add_datagram(endpoint to, std::size_t size) override {
     return (to.host.is_multicast() ? data_ : control_)->add_datagram(to, size);
   }

@@ -59,6 +59,7 @@ class receiver_host {
       local_ = {options_.interface, listener_->port()};
       try {
         socket_ = udp_socket::for_unicast(loop_, local_);
+        socket_->set_receive_buffer(options_.socket_buffer_size);
       } catch (const error&) {
         if (--attempts_left == 0) throw;
       }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <rdma/fi_cm.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstring>
@@ -103,6 +104,18 @@ fabric_endpoint::fabric_endpoint(address interface, const std::string& provider,
   auto length = sizeof name;
   fabric.check(fi_getname(&get()->fid, name, &length), "name an endpoint");
   name_.assign(name, length);
+}
+
+fi_addr_t fabric_endpoint::resolve(std::string peer_name) const {
+  // Within one process, this provider goes on using the memory of an endpoint that has been closed.
+  if (peer_name.starts_with("fi_shm://" + std::to_string(getpid()) + ':'))
+    throw error("libfabric's shm provider links different processes only");
+  // The provider reads as many bytes as its own kind of name has.
+  peer_name.resize(std::max(peer_name.size(), name_.size()));
+  fi_addr_t resolved = FI_ADDR_NOTAVAIL;
+  if (fi_av_insert(addresses_.get(), peer_name.c_str(), 1, &resolved, 0, nullptr) != 1)
+    throw error("libfabric does not know a peer's address");
+  return resolved;
 }
 
 }  // namespace grp::multicast::detail

@@ -21,9 +21,13 @@ class fabric_endpoint {
 
   fid_ep* get() const { return endpoint_.get(); }
   fid_cq* completions() const { return completions_.get(); }
-  fid_av* addresses() const { return addresses_.get(); }
+
   void* memory_descriptor() const { return memory_ ? fi_mr_desc(memory_.get()) : nullptr; }
   const std::string& name() const { return name_; }
+
+  /// Takes another endpoint's `name`.
+  /// @throws error if it cannot be sent to.
+  fi_addr_t resolve(std::string peer_name) const;
 
  private:
   struct closer {

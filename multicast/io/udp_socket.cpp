@@ -5,6 +5,7 @@
 #include <asio/io_context.hpp>
 #include <asio/ip/multicast.hpp>
 #include <asio/ip/udp.hpp>
+#include <climits>
 #include <cstring>
 
 #include "multicast/io/descriptor.hpp"
@@ -22,10 +23,6 @@ constexpr std::size_t max_run_bytes = 63 * 1024, max_run_length = 64, min_run_da
 
 /// Beyond this, datagrams that the kernel has no room for are dropped.
 constexpr std::size_t max_queued_bytes = 4 << 20;
-
-/// With a short queue, runs and the send buffer hold this much time at the rate of late.
-constexpr duration queue_time = 1ms, rate_period = 8ms;
-constexpr std::size_t min_queue_bytes = 8 * 1024;
 
 /// Consecutive datagrams of one size to one address.
 struct run {
@@ -106,7 +103,6 @@ struct udp_socket::state : std::enable_shared_from_this<state> {
       }
     }
     if (blocked) return;
-    if (short_queue) adapt_queue(queued);
     runs.clear();
     queued = sent_runs = 0;
   }
@@ -139,20 +135,6 @@ struct udp_socket::state : std::enable_shared_from_this<state> {
     });
   }
 
-  void adapt_queue(std::size_t bytes_sent) {
-    const auto now = clock_now();
-    period_bytes += bytes_sent;
-    if (now - period_began < rate_period) return;
-    const auto wanted =
-        static_cast<std::size_t>(period_bytes * seconds(queue_time) / seconds(now - period_began));
-    queue_bytes = std::max((queue_bytes + wanted) / 2, min_queue_bytes);
-    set_option(SOL_SOCKET, SO_SNDBUF, static_cast<int>(queue_bytes));
-    period_began = now;
-    period_bytes = 0;
-  }
-
-  std::size_t run_limit() const { return short_queue ? std::min(queue_bytes, max_run_bytes) : max_run_bytes; }
-
   asio::basic_datagram_socket<asio::ip::udp, asio::io_context::executor_type> socket;
   std::function<void(endpoint, byte_view)> on_datagram;
   std::function<void()> on_ready;
@@ -163,11 +145,6 @@ struct udp_socket::state : std::enable_shared_from_this<state> {
   std::size_t sent_runs = 0;
   bool blocked = false;
   bool can_segment = true;
-
-  bool short_queue = false;
-  std::size_t queue_bytes = 4 * min_queue_bytes;
-  time_point period_began = clock_now();
-  std::size_t period_bytes = 0;
 };
 
 udp_socket::udp_socket(event_loop& loop, endpoint local) : state_(std::make_shared<state>(loop)) {
@@ -175,7 +152,7 @@ udp_socket::udp_socket(event_loop& loop, endpoint local) : state_(std::make_shar
   const int handle = ::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
   if (handle < 0) throw error(with_reason("cannot open a UDP socket", errno));
   state_->socket.assign(asio::ip::udp::v4(), handle);
-  state_->set_option(SOL_SOCKET, SO_RCVBUF, wanted_buffer);
+  set_receive_buffer(wanted_buffer);
   state_->set_option(SOL_SOCKET, SO_SNDBUF, wanted_buffer);
   state_->set_option(SOL_SOCKET, SO_REUSEADDR, local.host.is_multicast());
   state_->set_option(SOL_UDP, UDP_GRO, 1);
@@ -204,8 +181,6 @@ std::unique_ptr<udp_socket> udp_socket::for_sending_multicast(event_loop& loop, 
   if (!failed)
     self.socket.set_option(asio::ip::multicast::hops(interface.is_loopback() ? 0 : time_to_live), failed);
   if (failed) throw error("cannot multicast from " + to_string(interface) + ": " + failed.message());
-  self.short_queue = true;
-  self.set_option(SOL_SOCKET, SO_SNDBUF, static_cast<int>(self.queue_bytes));
   return result;
 }
 
@@ -233,7 +208,7 @@ byte_span udp_socket::add_datagram(endpoint to, std::size_t size) {
   if (self.queued >= max_queued_bytes) return space;
   auto* last = self.runs.size() > self.sent_runs ? &self.runs.back() : nullptr;
   if (last && self.can_segment && last->to == to && last->each == size && size >= min_run_datagram &&
-      last->bytes + size <= std::min(self.run_limit(), max_run_length * size))
+      last->bytes + size <= std::min(max_run_bytes, max_run_length * size))
     last->bytes += size;
   else
     self.runs.push_back({to, self.queued, size, size});
@@ -243,12 +218,16 @@ byte_span udp_socket::add_datagram(endpoint to, std::size_t size) {
 
 bool udp_socket::has_room() {
   auto& self = *state_;
-  if (!self.runs.empty() && self.queued + self.runs.back().each > self.run_limit()) self.flush();
+  if (!self.runs.empty() && self.queued + self.runs.back().each > max_run_bytes) self.flush();
   return !self.blocked;
 }
 
 void udp_socket::flush() {
   if (!state_->runs.empty()) state_->flush();
+}
+
+void udp_socket::set_receive_buffer(std::size_t bytes) {
+  state_->set_option(SOL_SOCKET, SO_RCVBUF, static_cast<int>(std::min<std::size_t>(bytes, INT_MAX / 2)));
 }
 
 std::size_t udp_socket::receive_capacity() const {

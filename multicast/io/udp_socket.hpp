@@ -11,8 +11,6 @@ class udp_socket final : public datagram_outlet {
  public:
   static std::unique_ptr<udp_socket> for_unicast(event_loop& loop, endpoint local);
 
-  /// Keeps only a few milliseconds of data queued in the kernel, as TCP does, so that other traffic from
-  /// this host gets its turn on the link.
   static std::unique_ptr<udp_socket> for_sending_multicast(event_loop& loop, address interface,
                                                            std::uint8_t time_to_live);
 
@@ -30,6 +28,8 @@ class udp_socket final : public datagram_outlet {
 
   /// Sends what was added, now or as soon as there is room.
   void flush();
+
+  void set_receive_buffer(std::size_t bytes);
 
   /// About how many bytes of datagrams can wait to be received.
   std::size_t receive_capacity() const;

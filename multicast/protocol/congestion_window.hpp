@@ -1,21 +1,26 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
-#include "multicast/wire/types.hpp"
+#include "multicast/protocol/queue_share.hpp"
+#include "multicast/wire/packets.hpp"
 
 namespace grp::multicast::detail {
 
 /// Receivers measure loss over runs of this many multicast packets.
 inline constexpr packet_number loss_interval = 128;
 
+/// Which receiver the window follows. The last two are experiments, from which it learns nothing.
+enum class pacing { by_slowest, by_fastest, by_slowest_with_longest_queue };
+
 /// Limits the multicast packets in flight: those after the highest that the slowest receiver has seen.
 ///
 /// Acknowledgements clock the sender, so it runs at the rate of the narrowest link from the first round
 /// trip, and a lost packet leaves the window as soon as a later one arrives. The window is capped at
-/// what fills the path plus a short queue. Loss shrinks it, but if that does not lower the loss, the
-/// loss is random: it becomes the baseline, and the window is restored.
+/// what fills the path or a short queue, scaled by `queue_share`. Loss shrinks it, but if that does not lower
+/// the loss, the loss is random: it becomes the baseline, and the window is restored.
 class congestion_window {
  public:
   congestion_window();
@@ -25,13 +30,15 @@ class congestion_window {
 
   void on_sent(packet_number number, time_point now);
 
-  /// `loss` is the worst share lost in the receivers' latest intervals; nothing to leave it aside.
-  void on_ack(packet_number seen, std::optional<double> loss, time_point now);
+  void on_ack(const summary& receivers, pacing mode, time_point now);
 
   /// Tells that the window held the sender back; only then is it worth growing.
-  void on_blocked() { was_blocked_ = true; }
+  void on_blocked() { was_blocked_ = was_blocked_ || size_ <= ceiling_; }
 
-  packet_number size() const { return static_cast<packet_number>(size_); }
+  packet_number size() const { return static_cast<packet_number>(std::min(size_, ceiling_)); }
+  /// Receivers should acknowledge every 2^stride_log packets.
+  unsigned stride_log() const;
+
   packet_number sent() const { return sent_; }
   packet_number in_flight() const { return sent_ - acked_; }
 
@@ -44,9 +51,12 @@ class congestion_window {
   };
 
   void on_interval(double loss);
-  double ceiling() const;
+  void update_ceiling(double scale);
 
+  /// What loss allows, and what the path calls for.
   double size_;
+  double ceiling_;
+  queue_share queue_;
   double packet_size_ = 1400;
   double socket_bytes_ = 0;
   packet_number sent_ = 0;

@@ -1,6 +1,13 @@
 #include "multicast/protocol/lane.hpp"
 
+#include <utility>
+
 namespace grp::multicast::detail {
+namespace {
+
+constexpr duration rotation_delay = 700ms;
+
+}  // namespace
 
 lane::lane(lane_id id, const lane_context& context, std::size_t fan_out, block_index start)
     : context_(context), head_(context.wire, store_, context.limits), id_(id), layout_(fan_out) {
@@ -33,10 +40,20 @@ bool lane::fetch() {
   return true;
 }
 
+bool relay_lane::should_rotate(time_point now) {
+  const bool due = first_link_full_since_ && now - *first_link_full_since_ >= rotation_delay;
+  return due && layout().members().size() > 1 && !std::exchange(rotated_, true);
+}
+
 std::optional<member_id> relay_lane::send(agenda& plan, const summary& members) {
   do {
     head_.relay(plan, {}, &context_.gate);
   } while (head_.relayed_up_to(end()) && fetch());
+  const bool first_link_full = !head_.relayed_up_to(end()) && end() > floor() &&
+                               context_.gate.is_open(plan) &&
+                               members.consumed.high <= members.consumed.low + block_span / 4;
+  if (!first_link_full) first_link_full_since_.reset();
+  if (first_link_full && !first_link_full_since_) first_link_full_since_ = plan.now();
   const bool held = span_is_full() && head_.relayed_up_to(end());
   return watch_.observe(held ? holdup::span : holdup::none, members, 0, 0, plan.now());
 }

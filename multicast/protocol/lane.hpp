@@ -67,8 +67,15 @@ class relay_lane final : public lane {
  public:
   relay_lane(lane_id id, const lane_context& context, block_index start) : lane(id, context, 1, start) {}
 
+  /// True once, when the first link has long been all that holds the chain back. That is so both when the
+  /// sender's link is full and when the first receiver is slow; moving it to the end shows which.
+  bool should_rotate(time_point now);
+
  private:
   std::optional<member_id> send(agenda& plan, const summary& members) override;
+
+  std::optional<time_point> first_link_full_since_;
+  bool rotated_ = false;
 };
 
 }  // namespace grp::multicast::detail

@@ -1,7 +1,5 @@
 #include "multicast/protocol/multicast_lane.hpp"
 
-#include <bit>
-
 namespace grp::multicast::detail {
 namespace {
 
@@ -31,9 +29,8 @@ void multicast_lane::send_to_group(const packet& content, time_point now) {
 
 void multicast_lane::on_ack(member_id from, const ack_packet& ack, time_point now) {
   if (!head_.on_ack(from, ack, now)) return;
-  const auto members = *head_.sum_up({}, now);
-  if (watch_.in_trial()) return window_.on_ack(members.seen.high, {}, now);
-  window_.on_ack(members.seen.low, members.loss / 1000.0, now);
+  window_.on_ack(*head_.sum_up({}, now), watch_.mode(), now);
+  if (watch_.mode() == pacing::by_fastest) return;
 
   std::vector<repair_request> for_unicast;
   for (const auto& request : ack.requests) {
@@ -97,8 +94,7 @@ holdup multicast_lane::send_data(agenda& plan) {
 }
 
 void multicast_lane::send_shard(data_packet data, time_point now) {
-  // Four to eight acknowledgements for each window keep it moving when some are lost.
-  data.stride_log = static_cast<std::uint8_t>(std::bit_width(window_.size() / 8));
+  data.stride_log = static_cast<std::uint8_t>(window_.stride_log());
   send_to_group(data, now);
   const bool all_sent =
       next_block_ + 1 >= end() && data.shard + 1U >= store_.cut(data.block, shard_size())->count;

@@ -203,7 +203,7 @@ void receiver_session::acknowledge(agenda& plan) {
                     {group_.seen(), group_.seen(), self},
                     {consumed_, consumed_, self},
                     group_.thousandths()};
-  const auto subtree = *head_.sum_up(own, now);
+  const auto subtree = *head_.sum_up(own, now, packet_number{8} << stride_log_);
 
   // A head answers for its slowest descendant, so it sends as many of these as a leaf does.
   const bool window_moved = subtree.seen.low >> stride_log_ > acked_.seen.low >> stride_log_;

@@ -14,6 +14,9 @@ constexpr duration pacing_silence = 250ms;
 
 constexpr duration reconnect_delay = 100ms;
 
+/// In thousandths: more than a link loses unless it overflows.
+constexpr std::uint16_t overflow_loss = 300;
+
 void widen(spread& into, const spread& other) {
   if (other.low < into.low) into = {other.low, into.high, other.laggard};
   into.high = std::max(into.high, other.high);
@@ -123,7 +126,8 @@ bool repair_head::relayed_up_to(block_index index) const {
                      [&](const child& one) { return one.streaming && one.next_block >= index; });
 }
 
-std::optional<summary> repair_head::sum_up(std::optional<summary> own, time_point now) const {
+std::optional<summary> repair_head::sum_up(std::optional<summary> own, time_point now,
+                                           packet_number window) const {
   auto total = own;
   for (const auto& one : children_) {
     if (!one.subtree) continue;
@@ -144,6 +148,9 @@ std::optional<summary> repair_head::sum_up(std::optional<summary> own, time_poin
   // Whoever is behind a slow parent lags too, so the blame goes to the topmost member that lags.
   if (own && own->consumed.low <= total->consumed.low + block_span / 4)
     total->consumed.laggard = own->consumed.laggard;
+  // A parent's narrow link delays and drops its children's acknowledgements.
+  if (own && (own->seen.low <= total->seen.low + window || own->loss >= overflow_loss))
+    total->seen.laggard = own->seen.laggard;
   return total;
 }
 

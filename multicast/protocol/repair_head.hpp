@@ -41,7 +41,8 @@ class repair_head {
   bool relayed_up_to(block_index index) const;
 
   /// Combines the children's summaries with the parent's own. Returns nothing if there are neither.
-  std::optional<summary> sum_up(std::optional<summary> own, time_point now) const;
+  /// `window` is about how many multicast packets are in flight.
+  std::optional<summary> sum_up(std::optional<summary> own, time_point now, packet_number window = 0) const;
 
   std::vector<member_id> silent_children(time_point now) const;
 

@@ -332,6 +332,13 @@ void sender_session::poll_lanes(agenda& plan) {
   const bool gathering = std::any_of(relays_.begin(), relays_.end(), [&](const relay& one) {
     return one.shared && now < one.opened + chain_gather_time;
   });
+  for (const auto& one : relays_) {
+    if (!one.chain->should_rotate(now)) continue;
+    auto& first = at(one.chain->layout().members().front());
+    if (first.result) continue;
+    leave(first, now);
+    join(first, *one.chain, now);
+  }
   // Taking turns shares a capped rate among the lanes.
   const auto all = lanes();
   ++first_lane_polled_;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The plain text of every packet. docs/multicast-protocol.md tells how they work together.
+// The plain text of every packet. docs/multicast.md tells how they work together.
 
 #include <optional>
 #include <string>

@@ -54,6 +54,8 @@ struct receiver_options {
   std::uint64_t max_payload_size = std::uint64_t{8} << 30;
   /// Transfers and channels beyond this many at once are refused.
   std::size_t max_transfers = 256;
+  /// The receive buffer to ask for on each UDP socket. The kernel grants at most `net.core.rmem_max`.
+  std::size_t socket_buffer_size = std::size_t{4} << 20;
 
   // The handlers are optional, but what has no handler or folder to go to is refused. They run one at
   // a time on the receiver's unpacking thread, so a slow one delays all its transfers. They may call
