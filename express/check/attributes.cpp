@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "express/eval/equality.hpp"
 #include "express/support/text.hpp"
 
@@ -87,6 +89,11 @@ class value_checker {
     if (stored.is_name())
       return problem([&] { return fmt::format("refers to #{}, which is not in the file", stored.name()); });
     if (base.kind == type_kind::broken) return not_evaluated(*base.fault);
+    if (narrows() && stored.is(cell_kind::typed) && base.kind != type_kind::select) {
+      if (expected.kind == type_kind::defined && !admits(expected, stored)) return mismatch(stored, expected);
+      const type& own = *worker_.m.tags[stored.head().tag].declared;
+      return check(stored.elements()[0], expected.kind == type_kind::defined ? own : expected);
+    }
     const bool sound = base.is_aggregate()              ? check_aggregate(stored, expected)
                        : base.kind == type_kind::select ? check_select(stored, expected)
                                                         : check_simple(stored, expected);
@@ -101,6 +108,10 @@ class value_checker {
     const step* outer;
     std::size_t position;
   };
+
+  /// A redeclaration leaves a value written as the original type wants it (ISO 10303-21, 12.2): an
+  /// integer in a NUMBER as a real, and the member of a select with its type's name.
+  bool narrows() const { return declared_.original != &declared_; }
 
   std::string path() const {
     std::string indexes;
@@ -133,7 +144,7 @@ class value_checker {
       if (expected.base->kind == type_kind::select && !stored.is(cell_kind::typed) &&
           !stored.is(cell_kind::reference))
         hint = ": a value in a select needs its type's name around it";
-      else if (expected.base->kind != type_kind::select && stored.is(cell_kind::typed))
+      else if (expected.base->kind != type_kind::select && stored.is(cell_kind::typed) && !narrows())
         hint = ": only a value in a select has a type's name around it";
       return fmt::format(
           "is {}, which is not a value of {}{}", shown(stored), name_of(expected),
@@ -169,9 +180,11 @@ class value_checker {
       case type_kind::entity:
         fits = stored.is(cell_kind::reference) && stored.target()->type->is(base);
         break;
-      case type_kind::integer: fits = whole; break;
+      case type_kind::integer:
+        fits = whole || (narrows() && stored.is_real() && std::trunc(stored.real()) == stored.real());
+        break;
       case type_kind::real:
-        if (whole && with_rules_)
+        if (whole && !narrows())
           worker_.report(plain_topic(finding_kind::syntax), &instance_, [&] {
             return fmt::format("the real {} in {} needs a decimal point", stored.integer(), path());
           });

@@ -113,10 +113,15 @@ value with_prepended(machine& m, value item, value aggregate) {
 
 value with_removed(machine& m, value aggregate, value item) {
   if (!aggregate.is_aggregate() || item.is_unset()) return {};
-  bool removed = false;
-  return filtered(m, aggregate, aggregate.kind(), [&](value each, std::uint32_t) {
-    return removed || !(removed = equal(m, each, item, sameness::address) == logical::yes);
-  });
+  // In a select, equal values of different types are different elements: the item's own goes.
+  std::optional<std::uint32_t> removed;
+  for (std::uint32_t i = 0; i < aggregate.size(); ++i) {
+    const value each = m.element(aggregate, i);
+    if (equal(m, each, item, sameness::address) != logical::yes) continue;
+    if (!removed || each.tag() == item.tag()) removed = i;
+    if (each.tag() == item.tag()) break;
+  }
+  return filtered(m, aggregate, aggregate.kind(), [&](value, std::uint32_t i) { return i != removed; });
 }
 
 value union_of(machine& m, value a, value b) {

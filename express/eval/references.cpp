@@ -11,9 +11,10 @@ namespace {
 std::vector<std::string> simple_names(value subject, type_kind declared) {
   switch (subject.kind()) {
     case value_kind::integer:
-      if (declared != type_kind::real) return {"INTEGER", "REAL", "NUMBER"};
-      [[fallthrough]];
-    case value_kind::real: return {"REAL", "NUMBER"};
+    case value_kind::real:
+      if (declared == type_kind::integer || (subject.is(value_kind::integer) && declared != type_kind::real))
+        return {"INTEGER", "REAL", "NUMBER"};
+      return {"REAL", "NUMBER"};
     case value_kind::logical:
       if (declared != type_kind::logical && subject.as_logical() != logical::unknown)
         return {"BOOLEAN", "LOGICAL"};

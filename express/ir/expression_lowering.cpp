@@ -235,6 +235,10 @@ node* expression_lowering::attribute_of(node* base, identifier word) {
   // An attribute of a subtype, or of a select's member, is found by name at run time.
   const std::optional<attribute_key> key = member != nullptr ? member->key : schema_.key_of_name(word.id);
   if (!key && owner != nullptr && owner->fault != nullptr) throw text_fault(*owner->fault);
+  // Not in the standard, but published schemas qualify an item by a value of its enumeration.
+  if (const type* items = schema_.type_of_item(word.id);
+      !key && items != nullptr && owner == nullptr && base->static_type != nullptr)
+    return target_.make_constant(value::of(word.id, items->tag));
   if (!key) fail(word, "is not an attribute of any entity");
   // Having the attribute proves the group qualifier, if that names the entity that declares it.
   if (base->kind == op::group && member != nullptr && member->original->owner == base->of_entity)

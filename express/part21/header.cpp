@@ -23,7 +23,7 @@ void refuse_other_formats(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
   if (text.starts_with("version https://git-lfs"))
     refuse("a Git LFS pointer, not the model; fetch it with: git lfs pull");
-  if (text.starts_with('<'))
+  if (text.starts_with('<') && !text.starts_with(conflict_marker))
     refuse("XML (such as ifcXML), not a Part 21 file; export the model as .ifc or .stp");
   if (text.starts_with('{') || text.starts_with('['))
     refuse("JSON (such as IFC5), not a Part 21 file; export the model as .ifc or .stp");

@@ -44,6 +44,8 @@ std::string scanner::describe_next() const {
   if (at_end()) return "the end of the file";
   if (static_cast<unsigned char>(*next) < ' ') return fmt::format("the control character {:#04x}", *next);
   const std::string_view ahead(next, std::min<std::size_t>(end - next, 100));
+  if (ahead.starts_with(conflict_marker) || ahead.starts_with("=======") || ahead.starts_with(">>>>>>>"))
+    return "the marker of an unresolved merge conflict";
   return fmt::format("\"{}\"", printable(ahead.substr(0, ahead.find_first_of("\r\n")), 20));
 }
 

@@ -8,6 +8,9 @@
 
 namespace grp::express {
 
+/// Git leaves this, and the two versions, in a file that it could not merge.
+inline constexpr std::string_view conflict_marker = "<<<<<<<";
+
 /// A position in a Part 21 text, with the steps that every part of the reader takes.
 /// A line break may fall anywhere, even inside a token (ISO 10303-21, 5.2); the functions here
 /// see through that, and callers take short cuts past them where the text is regular.
