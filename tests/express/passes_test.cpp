@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include "tests/express/mutation.hpp"
+#include "tests/express/support.hpp"
+
+namespace grp::express::test {
+namespace {
+
+const schema& drawings() {
+  static const schema compiled({{source::open(GRP_SOURCE_DIR "/tests/express/drawing.exp")}, {}, {}, {}});
+  return compiled;
+}
+
+/// Sheets in spaces of their own, which share a few marks and show each other.
+std::string random_drawing(std::mt19937& random, unsigned sheets) {
+  std::string records;
+  for (unsigned sheet = 0; sheet < sheets; ++sheet) {
+    const unsigned n = 10 * sheet + 10;
+    const unsigned near = random() % 4 == 0 && sheet > 0 ? n - 10 : n;
+    const unsigned dimension = random() % 8 == 0 ? 2 : 3;
+    records += fmt::format("#{}=SPACE({});\n", n, dimension);
+    records += fmt::format("#{}=DOT(({}.,1.,2.));\n#{}=DOT((0.,1.,2.));\n", n + 1, random() % 10, n + 2);
+    records += fmt::format("#{}=FIGURE((#{},#{}));\n", n + 3, n + 1, near + 2);
+    records += fmt::format("#{}=FIGURE((#{},#{}));\n", n + 4, near + 3, n + 1 + random() % 3);
+    records += sheet % 8 == 0 ? fmt::format("#{}=DOT((1.));\n", n + 5)
+                              : fmt::format("#{}=INSET(#{});\n", n + 5, n - 4);
+    records +=
+        fmt::format("#{}=SHEET('t{}',(#{},#{}),#{});\n", n + 6, random() % (2 * sheets), n + 4, n + 5, n);
+    records += fmt::format("#{}=CAPTION('t{}',#{});\n", n + 7, random() % (2 * sheets), near + 6);
+  }
+  return model_of(records);
+}
+
+TEST(Passes, EachRewritesItsForm) {
+  const std::tuple<pass, const char*, const char*> cases[] = {
+      {pass::fold, "figure", "S.DOT"},
+      {pass::type_tests, "figure", "by_type"},
+      {pass::roles, "lies_in", "users"},
+      {pass::loops, "shows_none_of", "for_each"},
+      {pass::closures, "once_each", "distinct"},
+      {pass::closures, "marks_above", "reach"},
+      {pass::closures, "sheets_of", "fused"},
+      {pass::joins, "dots_fit", "solve"},
+      {pass::joins, "sheets_have_captions", "probe"},
+      {pass::counts, "figure", "count"},
+      {pass::hoist, "sheets_have_captions", "hoisted"},
+      {pass::memo, "mark", "memo_call"},
+      {pass::in_place, "scaled", "update"},
+  };
+  for (const auto& [which, declared, sign] : cases) {
+    EXPECT_THAT(drawings().listing(declared, pass_set::all()), HasSubstr(sign));
+    EXPECT_THAT(drawings().listing(declared, pass_set::all().without(which)), testing::Not(HasSubstr(sign)));
+  }
+}
+
+TEST(Passes, NoneChangesAFindingOnMutatedModels) {
+  std::mt19937 random(10303);
+  std::set<std::string> rules_seen;
+  for (int round = 0; round < 60; ++round) {
+    const source model = source::from_text("model", mutated(random_drawing(random, 30), random, round % 12));
+    const findings plain = check(drawings(), model, {.passes = pass_set()});
+    const pass_set some(random() & pass_set::all().bits());
+    for (const pass_set passes : {pass_set::all(), some})
+      ASSERT_EQ(spell_out(check(drawings(), model, {.passes = passes})), spell_out(plain))
+          << "round " << round << ", passes " << passes.bits();
+    for (const finding_group& group : plain)
+      if (group.about.kind == finding_kind::where || group.about.kind == finding_kind::global)
+        rules_seen.insert(group.about.rule);
+  }
+  EXPECT_GE(rules_seen.size(), 10U) << "the mutations must make most rules fail somewhere";
+}
+
+// As written, these rules would take more steps than a rule may.
+TEST(Passes, QuadraticAndExponentialRulesFinish) {
+  std::mt19937 random(42);
+  for (const finding_group& group :
+       check(drawings(), source::from_text("wide", random_drawing(random, 30'000))))
+    EXPECT_NE(group.about.kind, finding_kind::not_evaluated) << group.about.rule;
+
+  std::string ladder = "#1=SPACE(1);#2=SHEET('',(#10,#11),#1);#3=CAPTION('a',#2);#4=CAPTION('b',#2);";
+  for (int n = 10; n < 200; ++n)
+    ladder += fmt::format("#{}=FIGURE((#{},#{}));", n, n / 2 * 2 + 2, n / 2 * 2 + 3);
+  for (const finding_group& group :
+       check(drawings(), source::from_text("deep", model_of(ladder + "#200=DOT((1.));#201=DOT((1.));"))))
+    EXPECT_THAT(group.about.rule, testing::AnyOf("figure.shallow", "figure.has_dot"))
+        << name_of(group.about.kind);
+}
+
+TEST(Passes, TasksGiveTheSameFindingsHoweverTheyAreCut) {
+  std::mt19937 random(7);
+  const source model = source::from_text("model", mutated(random_drawing(random, 1000), random, 40));
+  const auto limit = finding_limit{5};
+  const checker loaded(drawings(), model, {.limit = limit});
+  std::vector<task> tasks = loaded.plan(50);
+  ASSERT_GT(tasks.size(), 10U);
+  std::shuffle(tasks.begin(), tasks.end(), random);
+  findings found = loaded.reading_findings();
+  for (const task work : tasks) merge(found, loaded.run(work).found, limit);
+  trim(found, limit);
+  EXPECT_EQ(spell_out(found), spell_out(check(drawings(), model, {.limit = limit})));
+}
+
+}  // namespace
+}  // namespace grp::express::test
