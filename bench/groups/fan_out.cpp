@@ -2,11 +2,13 @@
 //
 //   fan_out call MEMBERS LOCAL_NODES             small calls, in microseconds each
 //   fan_out idle LOCAL_NODES SECONDS             the CPU share of idle nodes
+//   fan_out freeze ROUNDS                        how long a frozen node stays in the view
 //   fan_out keys DIR NAME...                     writes credentials for the two below
 //   fan_out serve DIR NAME ADDRESS               a node, until its standard input ends
 //   fan_out broadcast DIR ADDRESS MB ADDRESS...  to the nodes n1, n2, ... there, in milliseconds
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -128,7 +130,7 @@ void time_calls(grp::node& node, const arguments& hosts, std::size_t count) {
   auto by_hand = system.spawn(coordinator, members);
   auto times = race(system, {through(group, 1), through(by_hand, 1), directly(members, 1)}, results(count, 2),
                     31, static_cast<int>((hosts.empty() ? 20'000 : 2000) / count + 1));
-  fmt::print("{:>7} {:>5} {:>9.1f} {:>14.1f} {:>5.2f} {:>9.1f} {:>5.2f}\n", count, hosts.size(),
+  fmt::print("| {} | {} | {:.1f} | {:.1f} | {:.2f} | {:.1f} | {:.2f} |\n", count, hosts.size(),
              times[0].count() * 1e6, times[1].count() * 1e6, times[0] / times[1], times[2].count() * 1e6,
              times[0] / times[2]);
   caf::anon_send_exit(by_hand, caf::exit_reason::user_shutdown);
@@ -164,6 +166,23 @@ void time_idling(grp::node& node, const grp::local_nodes& children, const argume
   std::this_thread::sleep_for(period);
   for (const auto& [name, pid, before] : nodes)
     fmt::print("{:<6} {:.3f}% of a core\n", name, (cpu_time(pid) - before) / period * 100);
+}
+
+void time_detection(grp::node& node, grp::local_nodes& children, int rounds) {
+  caf::scoped_actor self{node.system()};
+  for (int round = 0; round < rounds; ++round) {
+    auto members = value_of(node.spawn_members(value_of(children.start(1)), "responder"));
+    auto group = multicasting_group(node, members);
+    self->send(group, grp::subscribe_atom_v);
+    self->receive([](const grp::view&) {});
+    // Each round meets the heartbeats in another phase.
+    std::this_thread::sleep_for(std::chrono::milliseconds{500 * round / rounds});
+    kill(*children.pid(members[0].name), SIGSTOP);
+    auto began = std::chrono::steady_clock::now();
+    self->receive([&](const grp::view&) {
+      fmt::print("{:.2f} s\n", seconds{std::chrono::steady_clock::now() - began}.count());
+    });
+  }
 }
 
 void write_keys(const std::filesystem::path& folder, std::span<const std::string> names) {
@@ -212,6 +231,8 @@ int run(const arguments& x) {
     time_calls(node, value_of(children.start(std::stoul(x.at(2)))), std::stoul(x.at(1)));
   } else if (mode == "idle") {
     time_idling(node, children, value_of(children.start(std::stoul(x.at(1)))), seconds{std::stod(x.at(2))});
+  } else if (mode == "freeze") {
+    time_detection(node, children, std::stoi(x.at(1)));
   } else if (mode == "keys") {
     write_keys(x.at(1), std::span{x}.subspan(2));
   } else if (mode == "serve") {

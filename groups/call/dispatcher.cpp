@@ -13,6 +13,9 @@ namespace {
 /// A late joiner's copy of a retained message belongs to no part of its call.
 constexpr auto no_part = static_cast<part_id>(-1);
 
+/// Groups that contain each other report an ever greater depth, until this limit parts them.
+constexpr std::uint32_t max_depth = 16;
+
 /// Whether CAF, rather than the member, made this error because the member is gone.
 bool is_bounce(const caf::error& error) {
   return error == caf::sec::request_receiver_down || error == caf::exit_reason::remote_link_unreachable;
@@ -76,7 +79,9 @@ void dispatcher::on_member_lost(member_id id, time_point now) {
 void dispatcher::on_subgroup_view(member_id id, const view& inner, time_point now) {
   auto* member = roster_.find(id);
   if (member == nullptr || member->leaving) return;
+  if (inner.depth >= max_depth) return on_member_lost(id, now);
   member->reported = true;
+  member->depth = inner.depth;
   member->width = inner.actors;
   member->info.weight = 0;
   for (const auto& x : inner.members) member->info.weight += x.weight;

@@ -68,11 +68,12 @@ bool roster::is_settled() const {
 }
 
 view roster::current_view() const {
-  view result{view_number_, {}, 0};
+  view result{view_number_, {}, 0, 1};
   for (const auto& x : members_) {
     if (x->leaving) continue;
     result.members.push_back(x->info);
     result.actors += x->width;
+    result.depth = std::max(result.depth, x->depth + 1);
   }
   return result;
 }

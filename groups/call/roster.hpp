@@ -16,6 +16,8 @@ struct member_state {
   member_stats stats = {};
   /// The ordinary actors behind it: 1, or as many as a subgroup last reported.
   std::size_t width = 1;
+  /// The levels of groups behind it.
+  std::uint32_t depth = 0;
   /// False for a subgroup until its first view arrives.
   bool reported = true;
   /// Whether a multicast reaches it by another path than a unicast does.

@@ -286,6 +286,13 @@ TEST_P(hierarchy_test, weights_and_merges_compose) {
   EXPECT_THAT(ask(flat, sum_atom_v, numbers(120, 1)).get<numbers>(), ElementsAre(40, 80));
 }
 
+TEST_P(hierarchy_test, a_cycle_is_broken) {
+  ask(site.handle, join_atom_v, member{.handle = top, .name = "top", .is_group = true}).get<view>();
+  auto is_parted = [&] { return !stats_of(top, "site").present || !stats_of(site.handle, "top").present; };
+  EXPECT_TRUE(eventually(is_parted));
+  EXPECT_EQ(ask(top, sum_atom_v, up_to(100)).get<int>(), 5050);
+}
+
 TEST_P(hierarchy_test, outcomes_name_their_path) {
   auto all = ask(top, number_atom_v).get<outcomes>();
   ASSERT_EQ(all.size(), 4U);

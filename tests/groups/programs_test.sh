@@ -16,6 +16,16 @@ expect() {
   exit 1
 }
 
+guide() {
+  expect 0 '^first: 15
+custom: 2
+membership: view 1: 3; view 2: 4; view 3: 3; ?
+farm: 10 20 30 ?
+nesting: \[25, 25, 25, 25\]
+local nodes: \[1, 1\]
+link: no error, \["server"\]$' env guide
+}
+
 examples() {
   expect 0 'on 3 members .*: equal to the serial product' matrix_product
   expect 0 '^7 x 7 on 4 members .*: equal to' matrix_product 7 0

@@ -19,7 +19,8 @@ namespace grp {
 /// How the call ended for one member or, in a farm, for one task.
 template <class T>
 struct outcome {
-  /// The position among all outcomes of the call; in a farm, that of the task.
+  /// In a farm, the position of the task. Otherwise that among the outcomes or, in a stream, among the
+  /// members, where a subgroup's outcomes count on from its own.
   std::uint64_t index = 0;
   std::string member;
   /// Meaningful if there is no error.

@@ -26,6 +26,8 @@ struct view {
   std::vector<member> members;
   /// The ordinary actors in the group, those in subgroups included.
   std::uint64_t actors = 0;
+  /// The levels of groups, this one included.
+  std::uint32_t depth = 1;
 };
 
 /// What a member has done since it joined. A task is a farm's task, or one part of any other call
@@ -48,7 +50,7 @@ typename Inspector::result_type inspect(Inspector& f, member& x) {
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, view& x) {
-  return f(x.number, x.members, x.actors);
+  return f(x.number, x.members, x.actors, x.depth);
 }
 
 template <class Inspector>

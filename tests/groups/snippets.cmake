@@ -1,0 +1,18 @@
+# Writes each C++ block of a Markdown page to FOLDER/NAME.inc, and checks that SOURCE includes it. The
+# line before a block names it: <!-- snippet NAME -->
+function(grp_extract_snippets page source folder)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  file(READ ${page} text)
+  file(READ ${source} includer)
+  while(text MATCHES "([^\n]*)\n```cpp\n([^`]*)```(.*)")
+    set(label "${CMAKE_MATCH_1}")
+    set(code "${CMAKE_MATCH_2}")
+    set(text "${CMAKE_MATCH_3}")
+    string(REGEX REPLACE "^<!-- snippet ([a-z_]+) -->$" "\\1.inc" name "${label}")
+    string(FIND "${includer}" "/${name}\"" position)
+    if(position EQUAL -1)
+      message(FATAL_ERROR "${source} does not include the snippet after \"${label}\" in ${page}")
+    endif()
+    file(CONFIGURE OUTPUT ${folder}/${name} CONTENT "@code@" @ONLY)
+  endwhile()
+endfunction()
