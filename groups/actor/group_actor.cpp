@@ -22,10 +22,10 @@ constexpr member_id timer_member{0};
 /// A quick test that spares each call the comparison with every control message.
 bool is_control_message(const caf::message& x) {
   if (x.empty() || x.type_nr(0) != caf::type_nr<caf::atom_value>::value) return x.match_elements<view>();
-  constexpr std::array atoms{delivered_atom::get_value(), withdraw_atom::get_value(),
-                             join_atom::get_value(),      leave_atom::get_value(),
-                             view_atom::get_value(),      stats_atom::get_value(),
-                             subscribe_atom::get_value(), unsubscribe_atom::get_value()};
+  constexpr std::array atoms{
+      delivered_atom::get_value(), withdraw_atom::get_value(),    join_atom::get_value(),
+      leave_atom::get_value(),     view_atom::get_value(),        stats_atom::get_value(),
+      subscribe_atom::get_value(), unsubscribe_atom::get_value(), parent_atom::get_value()};
   return std::find(atoms.begin(), atoms.end(), x.get_as<caf::atom_value>(0)) != atoms.end();
 }
 
@@ -138,10 +138,10 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
       make_response_promise().deliver(dispatcher_->members().current_view());
     } else if (x.match_elements<stats_atom>()) {
       make_response_promise().deliver(dispatcher_->members().stats());
-    } else if (x.match_elements<subscribe_atom>()) {
-      subscribe(sender);
+    } else if (x.match_elements<subscribe_atom>() || x.match_elements<parent_atom>()) {
+      subscribe(sender, x.match_elements<parent_atom>());
     } else if (x.match_elements<unsubscribe_atom>()) {
-      if (std::erase(subscribers_, sender) > 0) unwatch(sender);
+      if (subscribers_.erase(sender) > 0) unwatch(sender);
       acknowledge();
     } else {
       return false;
@@ -151,7 +151,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
 
   void on_down(const caf::actor_addr& source) {
     if (source == node_agent_) return quit();
-    std::erase(subscribers_, source);
+    subscribers_.erase(source);
     cancel_calls(source, {});
     for (auto found = member_ids_.find(source); found != member_ids_.end();
          found = member_ids_.find(source)) {
@@ -180,15 +180,20 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     if (current_element_->mid.is_request()) make_response_promise().deliver(caf::message{});
   }
 
-  void subscribe(const caf::actor_addr& subscriber) {
+  void subscribe(const caf::actor_addr& subscriber, bool is_parent) {
     acknowledge();
     if (!subscriber) return;
-    if (std::find(subscribers_.begin(), subscribers_.end(), subscriber) == subscribers_.end()) {
-      subscribers_.push_back(subscriber);
-      watch(subscriber);
+    if (subscribers_.emplace(subscriber, is_parent).second) watch(subscriber);
+    show(dispatcher_->members().announced_view(), subscriber, is_parent);
+  }
+
+  void show(view current, const caf::actor_addr& subscriber, bool is_parent) {
+    if (!is_parent && current.number == provisional_view) return;
+    // A handle would make the parent's node keep a route to the member's, and watch it.
+    if (is_parent) {
+      for (auto& x : current.members) x.handle = nullptr;
     }
-    const auto& members = dispatcher_->members();
-    if (members.is_settled()) post(address(), subscriber, members.current_view());
+    post(address(), subscriber, std::move(current));
   }
 
   /// Cancels one call of that sender, or all that end with it.
@@ -267,7 +272,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
   bool attach(member_id id, const member& joiner) override {
     member_ids_.emplace(joiner.handle.address(), id);
     watch(joiner.handle.address());
-    if (joiner.is_group) post(address(), joiner.handle, subscribe_atom_v);
+    if (joiner.is_group) post(address(), joiner.handle, parent_atom_v);
     if (joiner.handle.node() == node()) return false;
     ++remote_members_;
     if (!relay_) relay_ = system().registry().get<caf::actor>(relay_name);
@@ -284,9 +289,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
   }
 
   void announce(const view& current) override {
-    if (subscribers_.empty()) return;
-    auto message = caf::make_message(current);
-    for (const auto& subscriber : subscribers_) post(address(), subscriber, message);
+    for (const auto& [subscriber, is_parent] : subscribers_) show(current, subscriber, is_parent);
   }
 
   // -- helpers --
@@ -325,8 +328,8 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
   std::uint64_t last_call_ = 0;
   /// An actor has two entries while it rejoins before its earlier work is answered.
   std::multimap<caf::actor_addr, member_id> member_ids_;
-  /// Weak, because a subgroup and its parent would otherwise keep each other alive.
-  std::vector<caf::actor_addr> subscribers_;
+  /// Weak, because a subgroup and its parent would otherwise keep each other alive. True for a parent.
+  std::map<caf::actor_addr, bool> subscribers_;
   std::map<caf::actor_addr, std::size_t> watched_;
   std::size_t remote_members_ = 0;
   caf::actor_addr node_agent_;

@@ -80,17 +80,27 @@ void dispatcher::on_subgroup_view(member_id id, const view& inner, time_point no
   auto* member = roster_.find(id);
   if (member == nullptr || member->leaving) return;
   if (inner.depth >= max_depth) return on_member_lost(id, now);
+  bool is_deeper = std::exchange(member->depth, inner.depth) < inner.depth;
+  if (inner.number == provisional_view) {
+    if (is_deeper) change_view();
+    return;
+  }
   member->reported = true;
-  member->depth = inner.depth;
   member->width = inner.actors;
   member->info.weight = 0;
   for (const auto& x : inner.members) member->info.weight += x.weight;
   change_view();
   changed_members_.push_back(id);
-  // A subgroup that has lost its last member takes no more work, and must not be waited for.
   for (auto& entry : calls_) {
     auto& x = entry.second;
-    if (member->width == 0 && x.rule().input.chunk) apply(x, *member, x.parts().unseat(id));
+    if (!x.rule().input.chunk) continue;
+    if (member->width == 0) {
+      // A subgroup that has lost its last member takes no more work, and must not be waited for.
+      apply(x, *member, x.parts().unseat(id));
+    } else {
+      x.admit(*member, roster_);
+      x.parts().resize_seat(id, member->width);
+    }
   }
   advance(now);
 }
@@ -133,7 +143,7 @@ void dispatcher::remove(member_state& member) {
 void dispatcher::change_view() {
   roster_.next_view();
   roster_settled_ = roster_.is_settled();
-  if (roster_settled_) out_.announce(roster_.current_view());
+  out_.announce(roster_.announced_view());
 }
 
 // -- calls ------------------------------------------------------------------------------------------

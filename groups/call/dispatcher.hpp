@@ -41,7 +41,7 @@ class dispatcher {
     /// Returns whether multicasts reach the new member by another path than unicasts do.
     virtual bool attach(member_id id, const member& joiner) = 0;
     virtual void detach(member_id id, const member& former) = 0;
-    /// Only views in which the weight of every subgroup is known are announced.
+    /// See `roster::announced_view`.
     virtual void announce(const view& current) = 0;
   };
 

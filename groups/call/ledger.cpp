@@ -29,6 +29,10 @@ void ledger::seat(member_id member, std::size_t width, seconds pace) {
   total_width_ += width;
 }
 
+void ledger::resize_seat(member_id member, std::size_t width) {
+  if (auto* seat = find(member)) total_width_ += width - std::exchange(seat->width, width);
+}
+
 ledger::part ledger::assign(member_id member, std::size_t work, time_point now) {
   return hold(*find(member), cut(1, work).id, now);
 }
@@ -168,7 +172,8 @@ std::size_t ledger::chunk_size(const seat_state& seat) const {
   size = std::min(size, remaining * seat.width / total_width_ / (2 * (settings_.prefetch + 1)));
   auto timely = seat.pace > seconds::zero() ? settings_.chunk_time / seat.pace : 0.0;
   if (timely < static_cast<double>(size)) size = static_cast<std::size_t>(timely);
-  return std::min({std::max(size, seat.width), settings_.max_chunk, remaining});
+  return std::min(
+      {std::max(size, seat.width), std::min(settings_.max_chunk, remaining) * seat.width, remaining});
 }
 
 void ledger::release(part_id id, unsigned strikes, loss& result) {

@@ -59,6 +59,9 @@ class ledger {
   /// of work, or zero if that is unknown.
   void seat(member_id member, std::size_t width, seconds pace);
 
+  /// Does nothing for a member that is not seated.
+  void resize_seat(member_id member, std::size_t width);
+
   /// Gives the next item to a seated member. Not for farms.
   part assign(member_id member, std::size_t work, time_point now);
 

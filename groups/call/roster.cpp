@@ -26,6 +26,7 @@ caf::error roster::check(std::span<const member> joiners) const {
   for (const auto& x : joiners) {
     if (!x.handle) return refuse(x, "it has no actor");
     if (!std::isfinite(x.weight) || x.weight <= 0) return refuse(x, "its weight is not a positive number");
+    if (x.width == 0) return refuse(x, "its width is zero");
     if (!x.name.empty() && !names.insert(x.name).second) return refuse(x, "its name is taken");
     if (!handles.insert(x.handle.operator->()).second) return refuse(x, "its actor is a member already");
     if (joiners.size() > ticket::max_member - last_id_) return refuse(x, "the group has used up its ids");
@@ -38,6 +39,7 @@ member_state& roster::add(member info) {
   if (info.name.empty()) info.name = "#" + std::to_string(last_id_);
   auto state = std::make_unique<member_state>(member_state{id, std::move(info), outbox{window_}});
   state->stats.name = state->info.name;
+  state->width = state->info.width;
   state->reported = !state->info.is_group;
   return *members_.emplace_back(std::move(state));
 }
@@ -75,6 +77,12 @@ view roster::current_view() const {
     result.actors += x->width;
     result.depth = std::max(result.depth, x->depth + 1);
   }
+  return result;
+}
+
+view roster::announced_view() const {
+  auto result = current_view();
+  if (!is_settled()) result.number = provisional_view;
   return result;
 }
 

@@ -9,12 +9,16 @@
 
 namespace grp::detail {
 
+/// The number of a view in which some subgroup's weight is still unknown. It tells a parent only the
+/// depth, so that groups which contain each other are parted even while they wait for each other.
+inline constexpr std::uint64_t provisional_view = 0;
+
 struct member_state {
   member_id id{};
   member info;
   outbox box;
   member_stats stats = {};
-  /// The ordinary actors behind it: 1, or as many as a subgroup last reported.
+  /// `member::width`, or the sum of those that a subgroup last reported.
   std::size_t width = 1;
   /// The levels of groups behind it.
   std::uint32_t depth = 0;
@@ -62,6 +66,10 @@ class roster {
   bool is_settled() const;
 
   view current_view() const;
+
+  /// The current view, which is provisional until the roster is settled.
+  view announced_view() const;
+
   std::vector<member_stats> stats() const;
 
  private:

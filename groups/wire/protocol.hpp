@@ -56,6 +56,8 @@ CAF_ADD_TYPE_ID(grp_protocol, (grp::detail::envelope))
 
 // Group to subgroup: (withdraw_atom, request). The subgroup cancels that call.
 CAF_ADD_ATOM(grp_protocol, grp::detail, withdraw_atom, "grp_wdraw")
+// Group to subgroup: (parent_atom). Subscribes to views without handles, provisional ones included.
+CAF_ADD_ATOM(grp_protocol, grp::detail, parent_atom, "grp_parent")
 // Relay to group: (delivered_atom, request). The message is in the member's mailbox.
 CAF_ADD_ATOM(grp_protocol, grp::detail, delivered_atom, "grp_dlvrd")
 // Group to relay: (abort_atom, call). Relay to relay: (abort_atom, parcel, reason).

@@ -293,6 +293,16 @@ TEST_P(hierarchy_test, a_cycle_is_broken) {
   EXPECT_EQ(ask(top, sum_atom_v, up_to(100)).get<int>(), 5050);
 }
 
+TEST_P(hierarchy_test, chunks_follow_the_width_of_a_member) {
+  members[0].width = 5;
+  auto group = make_group(
+      system, {members[0]},
+      on<square_atom>().farm<int>({.max_chunk = 1}).collect({.finish = [](std::span<reply> chunks) {
+        return caf::make_message(static_cast<int>(chunks.size()));
+      }}));
+  EXPECT_EQ(ask(group, square_atom_v, up_to(50)).get<int>(), 10);
+}
+
 TEST_P(hierarchy_test, outcomes_name_their_path) {
   auto all = ask(top, number_atom_v).get<outcomes>();
   ASSERT_EQ(all.size(), 4U);

@@ -56,8 +56,9 @@ void in_one_process() {
 
 int on_local_nodes(bool is_child) {
   auto program = std::filesystem::read_symlink("/proc/self/exe").string();
-#include "snippets/local_nodes.inc"
 #include "snippets/services.inc"
+
+#include "snippets/local_nodes.inc"
   out << "\nlocal nodes: ";
   print_get<numbers>(system, group);
   return 0;

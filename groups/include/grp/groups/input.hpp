@@ -50,6 +50,7 @@ struct farm_options {
   std::size_t prefetch = 1;
   /// Chunks grow until they take about this long, and shrink again as the tasks run out.
   std::chrono::nanoseconds chunk_time = std::chrono::milliseconds{50};
+  /// For each unit of a member's width, so that a subgroup's chunks keep all its members busy.
   std::size_t max_chunk = std::numeric_limits<std::size_t>::max();
   /// Lets members that join during the call take tasks too.
   bool admit_joiners = false;

@@ -18,13 +18,15 @@ struct member {
   double weight = 1;
   /// Marks a group in another process. Groups in this process are recognised without it.
   bool is_group = false;
+  /// The tasks that it works on at once, for example with threads. A farm gives it no smaller chunks.
+  std::uint32_t width = 1;
 };
 
 /// The members at one moment, in the order in which they joined. Each change has a higher number.
 struct view {
   std::uint64_t number = 0;
   std::vector<member> members;
-  /// The ordinary actors in the group, those in subgroups included.
+  /// The ordinary actors in the group, those in subgroups included. Each counts as its width.
   std::uint64_t actors = 0;
   /// The levels of groups, this one included.
   std::uint32_t depth = 1;
@@ -45,7 +47,7 @@ struct member_stats {
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, member& x) {
-  return f(x.handle, x.name, x.labels, x.weight, x.is_group);
+  return f(x.handle, x.name, x.labels, x.weight, x.is_group, x.width);
 }
 
 template <class Inspector>
