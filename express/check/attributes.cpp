@@ -49,17 +49,10 @@ std::optional<std::string> unmet_bound(std::int64_t count, std::optional<std::in
 /// The positions of the first element that repeats an earlier one, and of that one.
 std::optional<std::pair<std::size_t, std::size_t>> find_duplicate(machine& m, std::span<const cell> elements,
                                                                   type_tag tag) {
-  const auto is_reference = [](cell each) { return each.is(cell_kind::reference); };
-  if (elements.size() <= 16 && std::all_of(elements.begin(), elements.end(), is_reference)) {
-    for (std::size_t i = 1; i < elements.size(); ++i)
-      for (std::size_t j = 0; j < i; ++j)
-        if (elements[i] == elements[j]) return {{i, j}};
-    return std::nullopt;
-  }
   const machine::scratch_scope scope(m);
   m.begin();
   std::optional<std::pair<std::size_t, std::size_t>> found;
-  absl::flat_hash_map<std::uint64_t, std::uint32_t> seen(elements.size() * 2);
+  absl::flat_hash_map<std::uint64_t, std::uint32_t> seen(elements.size() + elements.size() / 4);
   for (std::uint32_t i = 0; i < elements.size() && !found; ++i) {
     const value item = m.load(elements[i], tag);
     if (equal(m, item, item, sameness::address) != logical::yes) continue;
@@ -277,13 +270,10 @@ class value_checker {
     if (!stored.is(cell_kind::list)) return mismatch(stored, expected);
     const type& base = *expected.base;
     const std::span<const cell> elements = stored.elements();
-    const auto size = static_cast<std::int64_t>(elements.size());
-    const bool plainly_within = base.kind != type_kind::array && base.low.computed == nullptr &&
-                                base.high.computed == nullptr && size >= base.low.fixed.value_or(0) &&
-                                size <= base.high.fixed.value_or(size);
-    bool sound = plainly_within || check_size(elements.size(), base);
+    const screen& element = worker_.screens.of(base.element->tag);
+    bool sound = check_size(elements.size(), base);
     for (std::size_t i = 0; i < elements.size(); ++i) {
-      if (plainly_fits(elements[i], *base.element)) continue;
+      if (element.passes(elements[i])) continue;
       const step down{path_, i};
       path_ = &down;
       if (!elements[i].is(cell_kind::unset))

@@ -25,7 +25,7 @@ class job_list {
     program& routines = rules.compiled_with(options.passes);
     add_global_jobs(jobs_, routines, *population_);
     add_unique_jobs(jobs_, *population_);
-    add_instance_jobs(jobs_, routines, *population_);
+    add_instance_jobs(jobs_, routines, rules.screens_for(routines), *population_);
   }
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(jobs_.size()); }
@@ -73,7 +73,7 @@ class job_list {
   schema::state& rules_;
   std::unique_ptr<model> population_;
   check_options options_;
-  memo_tables tables_;
+  shared_tables tables_;
   std::vector<job> jobs_;
   /// They last as long as the tables, which point into their memory.
   pool<inspector> inspectors_;

@@ -1,4 +1,5 @@
 #include "express/check/jobs.hpp"
+#include "express/check/settled.hpp"
 #include "express/eval/aggregates.hpp"
 #include "express/eval/handlers.hpp"
 
@@ -12,15 +13,48 @@ constexpr std::size_t most_ranges = 128;
 
 bool has_body(const algorithm& rule) { return !rule.locals.empty() || !rule.statements->operands.empty(); }
 
-/// Calls a routine of a rule's clause with the rule's variables, and perhaps a candidate.
-value call_with(machine& m, routine& part, value variables, value candidate = {}) {
-  return m.call(part, variables.size() + std::size_t{1},
-                [&](std::size_t i) { return i < variables.size() ? variables.values()[i] : candidate; });
+/// Calls a routine of a rule's clause with the rule's variables.
+value call_with(machine& m, routine& part, value variables) {
+  if (m.raised != nullptr) return {};
+  return m.call(part, variables.size(), [&](std::size_t i) { return variables.values()[i]; });
 }
 
 value variables_of(machine& m, const algorithm& rule) {
   return has_body(rule) ? m.call(m.code.find(*rule.compiled), value{}) : value::empty(value_kind::list);
 }
+
+/// A clause's condition on one machine. It keeps what is the same for every candidate.
+class candidate_test {
+ public:
+  candidate_test(machine& m, const code& clause, value variables)
+      : m_(m),
+        condition_(m.code.compiled(clause, variant::condition)),
+        frame_(condition_.frame_size),
+        outer_pins_(m.pins++),
+        in_body_(m.raised) {
+    if (in_body_ == nullptr) std::copy_n(variables.values(), variables.size(), frame_.begin());
+    for (const slot_number slot : condition_.invariants) frame_[slot] = not_yet_hoisted;
+  }
+  candidate_test(const candidate_test&) = delete;
+  candidate_test& operator=(const candidate_test&) = delete;
+  ~candidate_test() { m_.pins = outer_pins_; }
+
+  value offends(value candidate) {
+    if (in_body_ != nullptr) return m_.raise(*in_body_);
+    frame_[condition_.parameters - 1] = candidate;
+    return evaluate(*condition_.body, m_, frame_.data());
+  }
+
+  /// Whether every instance of the latest candidate's shape gives what it gave.
+  bool is_settled() { return same_for_shape(*condition_.body, condition_.parameters - 1, m_, frame_.data()); }
+
+ private:
+  machine& m_;
+  const routine& condition_;
+  std::vector<value> frame_;
+  std::uint32_t outer_pins_;
+  const fault* in_body_;
+};
 
 /// One clause of a rule whose body has run.
 class clause_check {
@@ -34,46 +68,57 @@ class clause_check {
     routine& whole = source.body != nullptr ? source : m_.code.find(clause_);
     const value result = worker_.evaluate(clause_, [&] { return call_with(m_, whole, variables_); });
     if (m_.raised != nullptr || (source.body == nullptr && result.as_logical() == logical::no))
-      report(whole.kind, {});
+      report(nullptr, [&](machine& other) {
+        call_with(other, other.code.find(clause_, whole.kind), variables_of(other, *clause_.body));
+      });
     else if (source.body != nullptr && result.is_aggregate() && result.size() > 0)
-      test_candidates(result, result.size() * part / parts, result.size() * (part + 1) / parts);
-  }
-
-  void report(variant evaluated, value candidate) {
-    const row* at = candidate.is(value_kind::instance) ? &candidate.instance() : nullptr;
-    worker_.report_rule(
-        finding_kind::global, clause_, at, [] { return std::string(); },
-        [&](machine& other) {
-          other.tainted = at != nullptr && at->damaged;
-          call_with(other, other.code.find(clause_, evaluated), variables_of(other, *clause_.body),
-                    candidate);
-        });
+      test_candidates(result, source.body->kind == op::extent, result.size() * part / parts,
+                      result.size() * (part + 1) / parts);
   }
 
  private:
+  void report(const row* at, absl::FunctionRef<void(machine&)> again) {
+    worker_.report_rule(
+        finding_kind::global, clause_, at, [] { return std::string(); }, again);
+  }
+
+  void report_candidate(value candidate) {
+    const row* at = candidate.is(value_kind::instance) ? &candidate.instance() : nullptr;
+    report(at, [&](machine& other) {
+      if (!watched_) watched_.emplace(other, clause_, variables_of(other, *clause_.body));
+      if (at != nullptr && at->damaged) other.meet_damage();
+      watched_->offends(candidate);
+    });
+  }
+
   /// Each candidate has a budget of its own, so the result is the same however they are divided.
-  void test_candidates(value candidates, std::size_t first, std::size_t last) {
-    routine& condition = m_.code.compiled(clause_, variant::condition);
-    std::vector<value> frame(condition.frame_size);
-    std::copy_n(variables_.values(), variables_.size(), frame.begin());
-    for (const slot_number slot : condition.invariants) frame[slot] = not_yet_hoisted;
-    const std::uint32_t pins = m_.pins;
+  void test_candidates(value candidates, bool is_extent, std::size_t first, std::size_t last) {
+    candidate_test condition(m_, clause_, variables_);
+    const bool skips_shapes = is_extent && m_.code.passes().has(pass::type_tests);
+    const shape* latest_shape = nullptr;
     for (std::size_t i = first; i < last; ++i) {
-      const value candidate = frame[variables_.size()] = m_.element(candidates, i);
+      if (is_extent) worker_.population.prefetch({candidates.cells() + i, last - i});
+      const value candidate = m_.element(candidates, i);
       if (candidate.is_unset()) continue;
       const machine::scratch_scope scope(m_);
-      const value offends =
-          worker_.evaluate(clause_, [&] { return evaluate(*condition.body, m_, frame.data()); });
-      if (m_.raised != nullptr || offends.as_logical() == logical::yes) report(variant::condition, candidate);
+      const value offends = worker_.evaluate(clause_, [&] { return condition.offends(candidate); });
+      if (m_.raised != nullptr || offends.as_logical() == logical::yes) {
+        report_candidate(candidate);
+      } else if (skips_shapes && candidate.instance().type != latest_shape) {
+        latest_shape = candidate.instance().type;
+        // An extent holds each shape's instances in one run.
+        const row& last_of_shape = *worker_.population.population_of(*latest_shape).instances.back().target();
+        if (condition.is_settled()) i += last_of_shape.rank - candidate.instance().rank;
+      }
       scope.release();
     }
-    m_.pins = pins;
   }
 
   inspector& worker_;
   machine& m_;
   const code& clause_;
   value variables_;
+  std::optional<candidate_test> watched_;
 };
 
 void check_whole_rule(inspector& worker, const algorithm& rule) {

@@ -15,11 +15,13 @@ constexpr int sampling_interval = 17;
 
 }  // namespace
 
-inspector::inspector(schema::state& rules, const model& instances, memo_tables& tables,
+inspector::inspector(schema::state& rules, const model& instances, shared_tables& tables,
                      const check_options& options)
-    : m(rules.compiled_with(options.passes), &instances, &tables),
+    : m(rules.compiled_with(options.passes), &instances, &tables.results),
       population(instances),
+      screens(rules.screens_for(m.code)),
       rules_(rules),
+      watched_tables_(tables.watched),
       timed_(options.timed) {}
 
 std::string name_of_rule(const code& rule) {
@@ -47,14 +49,15 @@ void inspector::report_rule(finding_kind kind, const code& rule, const row* at,
                             absl::FunctionRef<void(machine&)> again) {
   const fault* problem = m.raised;
   if (population.has_damage() && problem != &given_up) {
-    // Without passes, so that what is read does not depend on them.
-    machine& other =
-        watcher_ ? *watcher_ : watcher_.emplace(rules_.compiled_with(pass_set(), true), &population);
+    // Always with every pass, so that what is read does not depend on the user's choice of them.
+    machine& other = watcher_ ? *watcher_
+                              : watcher_.emplace(rules_.compiled_with(pass_set::all(), true), &population,
+                                                 &watched_tables_);
     const machine::scratch_scope scope(other);
     other.begin();
     again(other);
     scope.release();
-    if (other.tainted) return;
+    if (other.raised == &faults::damage) return;
   }
   const topic& about = topic_of(problem != nullptr ? finding_kind::not_evaluated : kind, rule);
   report(about, at, [&] {

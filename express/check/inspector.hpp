@@ -25,10 +25,20 @@ class strikes {
   absl::flat_hash_map<const code*, std::size_t> counts_;
 };
 
+/// What the threads on one model remember together.
+struct shared_tables {
+  shared_tables(std::size_t routines, std::uint32_t instances)
+      : results(routines, instances), watched(routines, instances) {}
+
+  memo_tables results;
+  memo_tables watched;  ///< Of the machines that watch for damage.
+};
+
 /// What every kind of check needs on one thread: a machine, and a way to report.
 class inspector {
  public:
-  inspector(schema::state& rules, const model& instances, memo_tables& tables, const check_options& options);
+  inspector(schema::state& rules, const model& instances, shared_tables& tables,
+            const check_options& options);
 
   /// Directs the findings and costs of the jobs that follow.
   void begin_job(finding_sink& sink, std::size_t jobs_of_kind) {
@@ -86,6 +96,7 @@ class inspector {
 
   machine m;
   const model& population;
+  type_screens& screens;
 
  private:
   static constexpr fault given_up{
@@ -99,6 +110,7 @@ class inspector {
   value measure(const code& rule, absl::FunctionRef<value()> work);
 
   schema::state& rules_;
+  memo_tables& watched_tables_;
   bool timed_;
   finding_sink* sink_ = nullptr;
   strikes strikes_{1};

@@ -10,22 +10,26 @@ constexpr std::size_t most_ranges = 1024;
 /// What there is to check on each instance of a shape.
 struct shape_plan {
   struct slot {
-    const type* only_type;  ///< Null where redeclarations have a say.
-    cell needs_no_check;    ///< `$` or `*` where that is right, and else a damaged cell.
+    const screen* quick;  ///< Null where redeclarations have a say.
+    cell needs_no_check;  ///< `$` or `*` where that is right, and else a damaged cell.
   };
   std::vector<slot> slots;
   std::vector<const member*> inverses;
   std::vector<routine*> rules;
 };
 
-bool is_bounded(const attribute* inverse) {
-  const type& base = *inverse->declared->base;
-  return inverse->kind == attribute_kind::inverse &&
-         (inverse->fault != nullptr || !base.is_aggregate() || !base.high.open() ||
-          base.low.computed != nullptr || base.low.fixed > 0);
+/// Whether an instance of the population can break the bounds of an inverse attribute.
+bool may_fail(const attribute& inverse, const model::population& all) {
+  if (inverse.kind != attribute_kind::inverse) return false;
+  const type& base = *inverse.declared->base;
+  if (inverse.fault != nullptr || !base.is_aggregate() || base.low.computed != nullptr ||
+      base.high.computed != nullptr || base.low.fixed > 0)
+    return true;
+  return base.high.fixed && (base.high.fixed < 0 || all.is_used_through(*inverse.role));
 }
 
-shape_plan plan_for(const shape& type, program& routines) {
+shape_plan plan_for(const model::population& all, program& routines, type_screens& screens) {
+  const shape& type = *all.type;
   shape_plan plan;
   for (const member& each : std::span(type.members).first(type.slots)) {
     const auto is_optional = [](const attribute* declared) { return declared->optional; };
@@ -33,10 +37,12 @@ shape_plan plan_for(const shape& type, program& routines) {
     const cell_kind blank = each.effective->kind == attribute_kind::derived ? cell_kind::derived
                             : optional                                      ? cell_kind::unset
                                                                             : cell_kind::damaged;
-    plan.slots.push_back({each.declarations.size() == 1 ? each.effective->declared : nullptr, cell(blank)});
+    const bool plain = each.declarations.size() == 1 && blank != cell_kind::derived;
+    plan.slots.push_back({plain ? &screens.of(each.effective->declared->tag) : nullptr, cell(blank)});
   }
   for (const member& each : std::span(type.members).subspan(type.slots))
-    if (std::any_of(each.declarations.begin(), each.declarations.end(), is_bounded))
+    if (std::any_of(each.declarations.begin(), each.declarations.end(),
+                    [&](const attribute* inverse) { return may_fail(*inverse, all); }))
       plan.inverses.push_back(&each);
   for (const entity* part : type.entities)
     for (const code* rule : part->rules) plan.rules.push_back(&routines.find(*rule));
@@ -47,7 +53,7 @@ void check_instance(inspector& worker, const row& instance, const shape_plan& pl
   for (std::uint32_t i = 0; i < plan.slots.size(); ++i) {
     const cell given = instance.cells()[i];
     const shape_plan::slot& slot = plan.slots[i];
-    if (given != slot.needs_no_check && (slot.only_type == nullptr || !plainly_fits(given, *slot.only_type)))
+    if (given != slot.needs_no_check && (slot.quick == nullptr || !slot.quick->passes(given)))
       check_attribute(worker, instance, i);
   }
   for (const member* inverse : plan.inverses) check_inverse(worker, instance, *inverse);
@@ -57,11 +63,12 @@ void check_instance(inspector& worker, const row& instance, const shape_plan& pl
 
 }  // namespace
 
-void add_instance_jobs(std::vector<job>& jobs, program& routines, const model& population) {
+void add_instance_jobs(std::vector<job>& jobs, program& routines, type_screens& screens,
+                       const model& population) {
   auto plans = std::make_shared<std::vector<shape_plan>>();
   for (const model::population& each : population.populations()) {
     plans->resize(std::max<std::size_t>(plans->size(), each.type->id + 1));
-    (*plans)[each.type->id] = plan_for(*each.type, routines);
+    (*plans)[each.type->id] = plan_for(each, routines, screens);
   }
   const std::size_t size = population.size();
   const std::size_t range = std::max(smallest_range, size / most_ranges + 1);

@@ -13,7 +13,8 @@ struct job {
 };
 
 /// Attributes, inverses and WHERE rules, by ranges of instances.
-void add_instance_jobs(std::vector<job>& jobs, program& routines, const model& population);
+void add_instance_jobs(std::vector<job>& jobs, program& routines, type_screens& screens,
+                       const model& population);
 /// By hash partitions.
 void add_unique_jobs(std::vector<job>& jobs, const model& population);
 /// By ranges of candidates where a clause's form allows, and else whole.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "express/ir/program.hpp"
+#include "express/check/screen.hpp"
 
 namespace grp::express {
 
@@ -13,9 +13,15 @@ struct schema::state {
     return programs.try_emplace({passes.bits(), watching}, declared, passes, watching).first->second;
   }
 
+  type_screens& screens_for(program& routines) {
+    const std::lock_guard lock(mutex);
+    return screens.try_emplace(&routines, routines).first->second;
+  }
+
   dictionary declared;
   std::mutex mutex;
   std::map<std::pair<std::uint32_t, bool>, program> programs;
+  std::map<const program*, type_screens> screens;
 };
 
 }  // namespace grp::express

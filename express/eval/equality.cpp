@@ -28,7 +28,7 @@ std::optional<value> stored_value(machine& m, value owner, std::uint32_t slot) {
   const member& stored = owner.entity_shape().members[slot];
   if (stored.effective->kind != attribute_kind::stored) return std::nullopt;
   if (owner.is(value_kind::constructed)) return owner.entity().slots()[slot];
-  if (owner.instance().damaged) m.tainted = true;
+  if (owner.instance().damaged) m.meet_damage();
   return m.load(owner.instance().cells()[slot], stored.tag);
 }
 

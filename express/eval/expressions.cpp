@@ -148,6 +148,7 @@ value targets(const node& n, machine& m, value* frame) {
   if (!user.is(value_kind::instance) || !user.entity_shape().is(*n.of_entity)) return result;
   for_each_leaf(user.instance().cells()[user.entity_shape().slot_of(*n.of_attribute)], [&](cell leaf) {
     if (leaf.is(cell_kind::reference)) result = appended(m, result, value::of(*leaf.target()));
+    if (leaf.is_name() || leaf.is(cell_kind::damaged)) m.meet_damage();
   });
   return result;
 }
@@ -155,7 +156,9 @@ value targets(const node& n, machine& m, value* frame) {
 value attempt(const node& n, machine& m, value* frame) {
   if (m.raised != nullptr) return {};
   const value result = first(n, m, frame);
-  return std::exchange(m.raised, nullptr) == nullptr ? result : second(n, m, frame);
+  if (m.raised == nullptr || m.raised == &faults::damage) return result;
+  m.raised = nullptr;
+  return second(n, m, frame);
 }
 
 value hoist_scope(const node& n, machine& m, value* frame) {
@@ -183,7 +186,7 @@ value hoisted(const node& n, machine& m, value* frame) {
 template <bool row::*Mark>
 value watch(const node& n, machine& m, value* frame) {
   const value seen = first(n, m, frame);
-  if (seen.is(value_kind::instance) && seen.instance().*Mark) m.tainted = true;
+  if (seen.is(value_kind::instance) && seen.instance().*Mark) m.meet_damage();
   return seen;
 }
 

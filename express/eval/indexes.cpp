@@ -1,5 +1,7 @@
 #include "express/eval/indexes.hpp"
 
+#include <numeric>
+
 #include "express/eval/aggregates.hpp"
 #include "express/eval/equality.hpp"
 #include "express/eval/machine.hpp"
@@ -9,6 +11,8 @@ namespace {
 
 /// Building a table costs about this many scans.
 constexpr std::uint32_t scans_before_table = 4;
+/// With no more candidates than this, an index on a further key would not pay.
+constexpr std::size_t few_enough = 4;
 
 std::uint64_t identity_of(value aggregate) {
   return aggregate.form() == storage::model ? aggregate.payload() : aggregate.header().serial;
@@ -75,50 +79,87 @@ std::optional<logical> indexes::find(machine& m, value aggregate, value wanted) 
   return table.first_unset < size ? logical::unknown : logical::no;
 }
 
-indexes::key_table indexes::index_keys(const node& tree, machine& m, value* frame, value source) {
-  key_table table{identity_of(source), source.size(), {}, {}};
-  table.by_hash.reserve(source.size());
-  for (std::uint32_t i = 0; i < source.size(); ++i) {
-    machine::scratch_scope scope(m);
+indexes::key_table::key_table(const node& tree, const node& match, machine& m, value* frame, value source)
+    : identity(identity_of(source)), size(source.size()) {
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> hashes;
+  hashes.reserve(size);
+  for (std::uint32_t i = 0; i < size; ++i) {
+    const machine::scratch_scope scope(m);
     m.unbudgeted([&] {
-      frame[tree.slot] = m.element(source, i);
-      const value key = evaluate(tree[1], m, frame);
-      if (std::exchange(m.raised, nullptr) != nullptr)
-        table.without_key.push_back(i);
-      else
-        for_each_hash(m, key, tree.probe.many_keys, tree.probe,
-                      [&](std::uint64_t hash) { table.by_hash.emplace_back(hash, i); });
+      frame[tree.slot] = m.next_element(source, i);
+      const value key = evaluate(match[0], m, frame);
+      if (m.raised == nullptr)
+        for_each_hash(m, key, match.probe.many_keys, match.probe,
+                      [&](std::uint64_t hash) { hashes.emplace_back(hash, i); });
+      if (std::exchange(m.raised, nullptr) != nullptr) without_key.push_back(i);
       return value{};
     });
     scope.release();
   }
-  std::sort(table.by_hash.begin(), table.by_hash.end());
-  return table;
+  // A counting sort, in which each start moves to its bucket's end: the start of the next.
+  buckets = hashes.size() * 2 + 1;
+  starts.resize(buckets + 2);
+  for (const auto& entry : hashes) ++starts[bucket_of(entry.first) + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  positions.resize(hashes.size());
+  for (const auto& entry : hashes) positions[starts[bucket_of(entry.first) + 1]++] = entry.second;
+  if (tree[0].kind == op::extent)
+    for (const std::uint32_t position : positions) cells.push_back(source.cells()[position]);
+}
+
+indexes::selection indexes::matching(const node& tree, const node& match, machine& m, value* frame,
+                                     value source, value wanted) {
+  std::shared_ptr<const key_table> table = keys_[&match];
+  if (table == nullptr || table->identity != identity_of(source) || table->size != source.size()) {
+    table = std::make_shared<key_table>(tree, match, m, frame, source);  // May add to keys_.
+    // What a probe of an extent gave may be remembered, so the first table of one stays.
+    std::shared_ptr<const key_table>& kept = keys_[&match];
+    table = kept = kept != nullptr && tree[0].kind == op::extent ? kept : table;
+  }
+  const auto bucket = [&](std::uint64_t hash) {
+    const std::uint32_t* start = &table->starts[table->bucket_of(hash)];
+    return std::span(table->positions).subspan(start[0], start[1] - start[0]);
+  };
+  selection result;
+  if (!match.probe.many_keys && !match.probe.many_wanted && table->without_key.empty()) {
+    for_each_hash(m, wanted, false, match.probe,
+                  [&](std::uint64_t hash) { result.positions = bucket(hash); });
+    if (!table->cells.empty() && !result.positions.empty())
+      result.cells = &table->cells[result.positions.data() - table->positions.data()];
+    result.owner = std::move(table);
+    return result;
+  }
+  const auto merged = std::make_shared<std::vector<std::uint32_t>>(table->without_key);
+  for_each_hash(m, wanted, match.probe.many_wanted, match.probe, [&](std::uint64_t hash) {
+    merged->insert(merged->end(), bucket(hash).begin(), bucket(hash).end());
+  });
+  std::sort(merged->begin(), merged->end());
+  merged->erase(std::unique(merged->begin(), merged->end()), merged->end());
+  return {*merged, nullptr, merged};
+}
+
+std::optional<indexes::selection> indexes::select(const node& tree, machine& m, value* frame, value source) {
+  std::optional<selection> best;
+  if (!source.is_aggregate() || source.is(value_kind::array) || source.size() < smallest) return best;
+  for (const node* match : std::span(tree.operands).subspan(1)) {
+    if (m.raised != nullptr || (best && best->positions.size() <= few_enough)) break;
+    const value wanted = evaluate((*match)[1], m, frame);
+    // The scan meets the fault again, unless something else settles the condition first.
+    if (m.raised == &faults::damage || std::exchange(m.raised, nullptr) != nullptr) continue;
+    selection found = matching(tree, *match, m, frame, source, wanted);
+    if (!best || found.positions.size() < best->positions.size()) best = std::move(found);
+  }
+  return best;
 }
 
 value indexes::probe(const node& tree, machine& m, value* frame) {
   const value source = evaluate(tree[0], m, frame);
-  if (!source.is_aggregate() || source.is(value_kind::array) || source.size() < smallest ||
-      m.raised != nullptr)
-    return source;
-  const value wanted = evaluate(tree[2], m, frame);
-  // The scan meets the fault again, unless something else settles the condition first.
-  if (std::exchange(m.raised, nullptr) != nullptr) return source;
-  if (const key_table& known = keys_[&tree];
-      known.identity != identity_of(source) || known.size != source.size()) {
-    key_table built = index_keys(tree, m, frame, source);  // May add to keys_.
-    keys_[&tree] = std::move(built);
-  }
-  const key_table& table = keys_[&tree];
-  std::vector<std::uint32_t> positions = table.without_key;
-  for_each_hash(m, wanted, tree.probe.many_wanted, tree.probe, [&](std::uint64_t hash) {
-    auto match = std::lower_bound(table.by_hash.begin(), table.by_hash.end(), std::pair(hash, 0U));
-    for (; match != table.by_hash.end() && match->first == hash; ++match) positions.push_back(match->second);
-  });
-  std::sort(positions.begin(), positions.end());
-  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
-  value result = m.new_aggregate(source.kind(), positions.size());
-  for (const std::uint32_t position : positions) result = appended(m, result, m.element(source, position));
+  const std::optional<selection> found = select(tree, m, frame, source);
+  if (!found) return source;
+  if (found->cells != nullptr) return value::of({found->cells, found->positions.size()}, source.kind());
+  value result = m.new_aggregate(source.kind(), found->positions.size());
+  for (const std::uint32_t position : found->positions)
+    result = appended(m, result, m.element(source, position));
   return result;
 }
 

@@ -17,6 +17,16 @@ class indexes {
   /// Returns nothing while it should be scanned.
   std::optional<logical> find(machine& m, value aggregate, value wanted);
 
+  /// Positions in an aggregate, from 0 and ascending.
+  struct selection {
+    std::span<const std::uint32_t> positions;
+    const cell* cells = nullptr;  ///< The elements there, if they lie together in lasting memory.
+    std::shared_ptr<const void> owner;
+  };
+  /// Where the elements of `source` are that a `probe` node lets through. Returns nothing if all
+  /// should be tried.
+  std::optional<selection> select(const node& tree, machine& m, value* frame, value source);
+
   /// Evaluates a `probe` node.
   value probe(const node& tree, machine& m, value* frame);
 
@@ -39,19 +49,29 @@ class indexes {
     std::vector<std::uint32_t> positions;  ///< Open addressing; each is one more than a position.
   };
 
+  /// The positions of an aggregate's elements, grouped by the hash of a key.
   struct key_table {
-    std::uint64_t identity = 0;
-    std::uint32_t size = 0;
-    std::vector<std::pair<std::uint64_t, std::uint32_t>> by_hash;
+    key_table(const node& tree, const node& match, machine& m, value* frame, value source);
+    std::size_t bucket_of(std::uint64_t hash) const {
+      return (hash * 0x9E3779B97F4A7C15 >> 32) * buckets >> 32;
+    }
+
+    std::uint64_t identity;
+    std::uint32_t size;
+    std::size_t buckets = 0;
+    std::vector<std::uint32_t> starts;
+    std::vector<std::uint32_t> positions;
+    std::vector<cell> cells;                 ///< At each of `positions`, for an extent.
     std::vector<std::uint32_t> without_key;  ///< Their key raised a fault, so they always match.
   };
 
   member_table& table_for(value aggregate);
-  static key_table index_keys(const node& tree, machine& m, value* frame, value source);
+  selection matching(const node& tree, const node& match, machine& m, value* frame, value source,
+                     value wanted);
 
   std::array<member_table, 8> members_;
   std::uint64_t clock_ = 0;
-  absl::flat_hash_map<const node*, key_table> keys_;
+  absl::flat_hash_map<const node*, std::shared_ptr<const key_table>> keys_;
 };
 
 }  // namespace grp::express

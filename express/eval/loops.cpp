@@ -28,7 +28,7 @@ value query(const node& n, machine& m, value* frame) {
     result = keeps_gaps ? m.new_aggregate(value_kind::array, source.size(), low_index(source))
                         : value::empty(result.kind());
   for (std::uint32_t i = 0; i < source.size() && m.spend(); ++i) {
-    const value item = m.element(source, i);
+    const value item = m.next_element(source, i);
     const bool holds = satisfies(n, m, frame, item);
     is_prefix = is_prefix && holds;
     if (is_prefix)
@@ -44,7 +44,7 @@ value count(const node& n, machine& m, value* frame) {
   if (!source.is_aggregate()) return {};
   std::int64_t matches = 0;
   for (std::uint32_t i = 0; i < source.size() && m.spend(); ++i)
-    if (satisfies(n, m, frame, m.element(source, i)) && ++matches == n.key) break;
+    if (satisfies(n, m, frame, m.next_element(source, i)) && ++matches == n.key) break;
   return value::of(matches);
 }
 

@@ -114,7 +114,7 @@ value machine::load_other(cell stored, type_tag tag) {
                      declared.declared->base->low.fixed.value_or(1));
     case cell_kind::unset:
     case cell_kind::derived: return {};
-    default: tainted = true; return {};
+    default: meet_damage(); return {};
   }
 }
 
@@ -122,7 +122,7 @@ value machine::inverse_of(value owner, const attribute& inverse) {
   if (inverse.fault != nullptr) return raise(code.fault_for(*inverse.fault));
   const value users = users_of(*this, owner, inverse.role, inverse.user);
   const type& declared = *inverse.declared->base;
-  if (owner.is(value_kind::instance) && owner.instance().mentioned) tainted = true;
+  if (owner.is(value_kind::instance) && owner.instance().mentioned) meet_damage();
   if (declared.kind == type_kind::bag) return users;
   const value once_each = to_set(*this, users);
   if (declared.is_aggregate()) return once_each;

@@ -34,7 +34,6 @@ class machine {
     steps = budget_;
     depth_ = 0;
     raised = nullptr;
-    tainted = false;
     stack_limit_ = static_cast<const char*>(__builtin_frame_address(0)) - borrowed_stack;
   }
 
@@ -42,6 +41,11 @@ class machine {
   value raise(const fault& problem) {
     if (raised == nullptr) raised = &problem;
     return {};
+  }
+
+  /// Notes that something was read that a damaged record may have affected.
+  void meet_damage() {
+    if (code.watches()) raise(faults::damage);
   }
 
   /// Returns whether evaluation may go on.
@@ -116,6 +120,14 @@ class machine {
     return load(stored, tags[aggregate.tag()].element);
   }
 
+  /// As `element`, in a loop that goes through them in order.
+  value next_element(value aggregate, std::size_t position) {
+    constexpr std::size_t ahead = 12;
+    if (position + ahead < aggregate.size() && aggregate.form() == storage::model)
+      __builtin_prefetch(aggregate.cells()[position + ahead].target());  // Harmless where it is no address.
+    return element(aggregate, position);
+  }
+
   /// `?` for what is not an entity value, or lacks the attribute.
   value attribute_of(value owner, attribute_key key) {
     if (owner.is(value_kind::instance)) [[likely]] {
@@ -167,8 +179,6 @@ class machine {
   arena scratch;
   /// Goes up when a hoisted value is made, which must outlast the scopes around it.
   std::uint32_t pins = 0;
-  /// Whether something was read that a damaged record may have affected.
-  bool tainted = false;
   value returned{};
   program& code;
   const dictionary& schema;

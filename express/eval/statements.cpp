@@ -82,13 +82,29 @@ flow count_through(const node& n, machine& m, value* frame, Number from, Number 
   return after_loop(last);
 }
 
+/// Takes only the turns whose element the loop's probe lets through.
+flow count_matches(const node& n, machine& m, value* frame, std::int64_t from, std::int64_t to) {
+  const value source = evaluate(n[6][0], m, frame);
+  const auto found =
+      from >= 1 && to <= source.size() && from < to ? m.lookups.select(n[6], m, frame, source) : std::nullopt;
+  if (!found) return count_through(n, m, frame, from, to, std::int64_t{1});
+  flow last = flow::next;
+  for (auto position = std::lower_bound(found->positions.begin(), found->positions.end(), from - 1);
+       position != found->positions.end() && *position < to && last == flow::next && m.spend(); ++position) {
+    frame[n.slot] = value::of(std::int64_t{*position} + 1);
+    last = turn(n, m, frame);
+  }
+  return after_loop(last);
+}
+
 flow counted_repeat(const node& n, machine& m, value* frame) {
   const value from = evaluate(n[3], m, frame);
   const value to = evaluate(n[4], m, frame);
   const value by = evaluate(n[5], m, frame);
   if (!from.is_number() || !to.is_number() || !by.is_number() || by.number() == 0) return flow::next;
   if (from.is(value_kind::integer) && to.is(value_kind::integer) && by.is(value_kind::integer))
-    return count_through(n, m, frame, from.integer(), to.integer(), by.integer());
+    return n.operands.size() > 6 ? count_matches(n, m, frame, from.integer(), to.integer())
+                                 : count_through(n, m, frame, from.integer(), to.integer(), by.integer());
   return count_through(n, m, frame, from.number(), to.number(), by.number());
 }
 
@@ -97,7 +113,7 @@ flow for_each(const node& n, machine& m, value* frame) {
   if (!source.is_aggregate()) return flow::next;
   const std::int64_t last = high_index(source);
   for (std::int64_t i = 1; i <= last && m.spend(); ++i) {
-    frame[n.slot] = element_at(m, source, i);
+    frame[n.slot] = source.is(value_kind::array) ? element_at(m, source, i) : m.next_element(source, i - 1);
     if (const flow result = run(*n.second, m, frame); result == flow::escape || result == flow::returned)
       return after_loop(result);
   }

@@ -169,6 +169,8 @@ inline constexpr fault endless{
     false, "its recursion does not end: the data has a cycle, or is nested past the limit"};
 /// A rewrite does not apply to this data. An enclosing `attempt` takes the long way.
 inline constexpr fault declined{false, "a rewrite declined"};
+/// Raised only by a program that watches for it.
+inline constexpr fault damage{false, "it rests on a record that could not be read"};
 inline constexpr fault division_by_zero{true, "it divides by zero"};
 inline constexpr fault out_of_domain{true, "it applies a mathematical function outside its domain or range"};
 inline constexpr fault bad_index{true, "it assigns to an element that does not exist"};

@@ -79,6 +79,11 @@ std::string decode_encoded(identifier literal) {
   return text;
 }
 
+bool selects_only_enumerations(const type& base) {
+  const auto is_enumeration = [](const type* each) { return each->base->kind == type_kind::enumeration; };
+  return !base.members.empty() && std::all_of(base.members.begin(), base.members.end(), is_enumeration);
+}
+
 }  // namespace
 
 slot_number captured_variables(const algorithm& inner) {
@@ -239,6 +244,9 @@ node* expression_lowering::attribute_of(node* base, identifier word) {
   if (const type* items = schema_.type_of_item(word.id);
       !key && items != nullptr && owner == nullptr && base->static_type != nullptr)
     return target_.make_constant(value::of(word.id, items->tag));
+  // A select of enumerations has no such item, so no value equals it.
+  if (!key && base->static_type != nullptr && selects_only_enumerations(*base->static_type->base))
+    return target_.make_constant(value{});
   if (!key) fail(word, "is not an attribute of any entity");
   // Having the attribute proves the group qualifier, if that names the entity that declares it.
   if (base->kind == op::group && member != nullptr && member->original->owner == base->of_entity)

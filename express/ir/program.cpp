@@ -40,7 +40,7 @@ void program::compile(routine& target) {
   }
   if (target.body != nullptr) {
     optimise(*this, target);
-    if (watching_) watch_damage(target);
+    if (watching_ && target.kind != variant::normal) watch_damage(target);
     link(*target.body);
   }
   target.ready.store(true, std::memory_order_release);

@@ -9,11 +9,12 @@ namespace grp::express {
 /// needed. Any number of threads may share it.
 class program {
  public:
-  /// A `watching` program notes in machine::tainted whether a result depends on a damaged record.
+  /// A `watching` program raises faults::damage where a result would depend on a damaged record.
   program(const dictionary& schema, pass_set passes, bool watching = false);
 
   const dictionary& schema() const { return schema_; }
   pass_set passes() const { return passes_; }
+  bool watches() const { return watching_; }
 
   /// The routine, which may not be compiled yet.
   routine& find(const code& origin, variant kind = variant::main) {

@@ -171,6 +171,7 @@ class model::linker {
       for (const tally& each : tallies)
         if (each.type != nullptr) present[each.type->id] = each.type;
     }
+    result_.places_.resize(present.size());
     std::erase(present, nullptr);
     std::sort(present.begin(), present.end(),
               [](const shape* a, const shape* b) { return ranks_before(*a, *b); });
@@ -180,7 +181,10 @@ class model::linker {
       const std::uint32_t first = rank;
       for (std::vector<tally>& tallies : tallies_)
         if (type->id < tallies.size()) rank += std::exchange(tallies[type->id].number, rank);
-      result_.populations_.push_back({type, {result_.by_rank_.data() + first, rank - first}});
+      result_.places_[type->id] = static_cast<std::uint32_t>(result_.populations_.size());
+      result_.populations_.push_back({type,
+                                      {result_.by_rank_.data() + first, rank - first},
+                                      std::vector<std::uint64_t>(type->positions.size() / 64 + 1)});
       for (const entity* part : type->entities)
         if (auto& cached = result_.extents_[part]; cached == nullptr)
           cached = std::make_unique<cached_extent>();
@@ -217,12 +221,17 @@ class model::linker {
     const std::uint32_t* first = result_.first_use_.data();
     cell* users = result_.users_.data();
     const auto before = [](cell a, cell b) { return a.payload() < b.payload(); };
-    for (std::size_t i = starts_[run]; i < starts_[run + 1]; ++i)
+    for (std::size_t i = starts_[run]; i < starts_[run + 1]; ++i) {
       if (!std::is_sorted(users + first[i], users + first[i + 1], before))
         std::sort(users + first[i], users + first[i + 1], before);
-    for (std::size_t use = first[starts_[run]]; use < first[starts_[run + 1]]; ++use) {
-      result_.roles_[use] = static_cast<std::uint16_t>(users[use].payload() >> 32);
-      users[use] = cell(result_.rows_[static_cast<std::uint32_t>(users[use].payload())]);
+      population& used = result_.populations_[result_.places_[result_.rows_[i]->type->id]];
+      for (std::size_t use = first[i]; use < first[i + 1]; ++use) {
+        const auto role = result_.roles_[use] = static_cast<std::uint16_t>(users[use].payload() >> 32);
+        users[use] = cell(result_.rows_[static_cast<std::uint32_t>(users[use].payload())]);
+        const std::atomic_ref seen(used.roles[role / 64]);
+        const std::uint64_t bit = std::uint64_t{1} << role % 64;
+        if ((seen.load(std::memory_order_relaxed) & bit) == 0) seen.fetch_or(bit, std::memory_order_relaxed);
+      }
     }
   }
 

@@ -33,8 +33,27 @@ class model {
   struct population {
     const shape* type;
     std::span<const cell> instances;
+    std::vector<std::uint64_t> roles;  ///< A bit for each attribute that refers to one of them.
+
+    bool is_used_through(const attribute& role) const {
+      return (roles[role.key / 64] >> role.key % 64 & 1) != 0;
+    }
   };
   const std::vector<population>& populations() const { return populations_; }
+  /// The shape must have instances.
+  const population& population_of(const shape& type) const { return populations_[places_[type.id]]; }
+
+  /// Loads into the cache what a walk through these instances is about to need. They lie far apart
+  /// in memory, so waiting for each in turn would take longer than most rules do.
+  void prefetch(std::span<const cell> coming) const {
+    if (coming.size() <= 24) return;
+    __builtin_prefetch(coming[24].target());
+    __builtin_prefetch(coming[24].target()->cells() + 2);
+    __builtin_prefetch(&first_use_[coming[12].target()->index]);
+    const std::uint32_t use = first_use_[coming[6].target()->index];
+    __builtin_prefetch(roles_.data() + use);
+    __builtin_prefetch(users_.data() + use);
+  }
 
   /// The instances of an entity and its subtypes, by rank.
   std::span<const cell> extent(const entity& of) const;
@@ -68,6 +87,7 @@ class model {
   zeroed_array<row*> rows_;
   zeroed_array<cell> by_rank_;
   std::vector<population> populations_;
+  std::vector<std::uint32_t> places_;  ///< In populations_, by shape id.
   zeroed_array<std::uint32_t> first_use_;
   zeroed_array<cell> users_;
   zeroed_array<std::uint16_t> roles_;

@@ -46,7 +46,8 @@ class hoister {
   }
 
   void visit(node*& tree) {
-    const bool movable = !loops_.empty() && tree->kind != op::repetition && is_costly(*tree);
+    const bool movable =
+        !loops_.empty() && tree->kind != op::repetition && tree->kind != op::match && is_costly(*tree);
     const std::size_t needed = movable ? loops_needed(*tree) : loops_.size();
     if (needed == loops_.size()) return visit_operands(tree);
     std::vector<loop> inner(loops_.begin() + static_cast<std::ptrdiff_t>(needed), loops_.end());
@@ -62,7 +63,7 @@ class hoister {
     if (parent.kind != op::query && parent.kind != op::count) {
       for (std::size_t i = 0; i < parent.operands.size(); ++i) {
         // These are evaluated for other elements, or only sometimes, in a slot of their own.
-        const bool apart = (parent.kind == op::by_type && i == 1) || (parent.kind == op::probe && i == 1) ||
+        const bool apart = (parent.kind == op::by_type && i == 1) || (parent.kind == op::match && i == 0) ||
                            (parent.kind == op::reach && i == 2);
         if (!apart) visit(parent.operands[i]);
       }

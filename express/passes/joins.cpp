@@ -107,15 +107,22 @@ class join_finder {
       if (node* solved = solved_query(*tree))
         tree = target_.make(op::attempt, {solved, tree});
       else
-        add_probe(*tree, (*tree)[1]);
-    } else if (tree->kind == op::for_each && (*tree)[1].operands.size() == 1) {
-      // A loop that does nothing unless a condition holds is a query too.
-      if (node& step = (*tree)[1][0]; step.kind == op::branch && step[2].operands.empty())
-        add_probe(*tree, step[0]);
+        narrow_source(*tree, (*tree)[1]);
+    } else if (tree->kind == op::for_each) {
+      if (node* condition = only_condition((*tree)[1])) narrow_source(*tree, *condition);
+    } else if (tree->kind == op::repeat) {
+      if (node* condition = only_condition((*tree)[0])) narrow_count(*tree, *condition);
     }
   }
 
  private:
+  /// A loop that does nothing unless a condition holds is a query too.
+  static node* only_condition(const node& body) {
+    const bool guarded =
+        body.operands.size() == 1 && body[0].kind == op::branch && body[0][2].operands.empty();
+    return guarded ? &body[0][0] : nullptr;
+  }
+
   node* solved_query(node& query) {
     if (query[0].kind != op::extent || target_.kind == variant::solve_first ||
         target_.kind == variant::solve_second)
@@ -151,24 +158,47 @@ class join_finder {
     return !loops_.empty() && !reads(source, loops_.back());
   }
 
-  void add_probe(node& loop, node& condition) {
-    if (!is_searched_again(loop[0])) return;
-    for (const node* part : conjuncts(condition)) {
-      node* probe = probe_for(*part, loop.slot);
-      if (probe == nullptr) continue;
-      const std::vector<slot_number> inputs = free_slots((*probe)[2]);
-      if (inputs.empty() ||
-          std::any_of(inputs.begin(), inputs.end(), [&](slot_number slot) { return assigns(loop[1], slot); }))
-        continue;
-      probe->operands[0] = loop.operands[0];
-      probe->slot = target_.new_slot();
-      probe->operands[1] = substitute(target_, (*probe)[1], loop.slot, *target_.make_variable(probe->slot));
-      loop.operands[0] = probe;
-      return;
+  /// A probe of `source` for a loop that tests `condition` on each `element`, or null.
+  node* probe_for(const node& loop, const node& source, const node& element, node& condition) {
+    if (!is_searched_again(source)) return nullptr;
+    node* probe = target_.make_in(target_.new_slot(), op::probe, {clone(target_, source)});
+    const auto changes = [&](slot_number slot) { return slot == loop.slot || assigns(loop, slot); };
+    for (node* part : conjuncts(condition)) {
+      node* test = clone(target_, *part);
+      rewrite(test, [&](node& each) {
+        return equivalent(each, element) ? target_.make_variable(probe->slot) : &each;
+      });
+      node* match = match_for(*test, probe->slot);
+      const std::vector<slot_number> inputs =
+          match != nullptr ? free_slots((*match)[1]) : std::vector<slot_number>();
+      if (!inputs.empty() && std::none_of(inputs.begin(), inputs.end(), changes))
+        probe->operands.push_back(match);
     }
+    return probe->operands.size() > 1 ? probe : nullptr;
   }
 
-  node* probe_for(const node& part, slot_number element) {
+  void narrow_source(node& loop, node& condition) {
+    if (node* probe = probe_for(loop, loop[0], *target_.make_variable(loop.slot), condition))
+      loop.operands[0] = probe;
+  }
+
+  /// `REPEAT j := a TO b; IF key(list[j]) = wanted ...` takes only the j that a probe finds.
+  void narrow_count(node& loop, node& condition) {
+    if (loop.operands.size() != 6 || !loop[1].is_constant(value::of(logical::yes)) ||
+        !loop[2].is_constant(value::of(logical::no)) || !loop[5].is_constant(value::of(std::int64_t{1})) ||
+        assigns(loop, loop.slot))
+      return;
+    any_node(condition, [&](const node& each) {
+      const bool is_element =
+          each.kind == op::index && each.operands.size() == 2 && each[1].is_variable(loop.slot) &&
+          (each[0].kind == op::extent || (each[0].kind == op::variable && !assigns(loop, each[0].slot)));
+      node* probe = is_element ? probe_for(loop, each[0], each, condition) : nullptr;
+      if (probe != nullptr) loop.operands.push_back(probe);
+      return probe != nullptr;
+    });
+  }
+
+  node* match_for(node& part, slot_number element) {
     const node* common = tested_not_empty(part);
     const node& pair = common != nullptr ? *common : part;
     const bool intersects = common != nullptr && pair.kind == op::multiply;
@@ -177,11 +207,10 @@ class join_finder {
       return nullptr;
     const std::size_t key = reads(pair[0], element) ? 0 : 1;
     if (free_slots(pair[key]) != std::vector{element} || reads(pair[1 - key], element)) return nullptr;
-    node* probe =
-        target_.make(op::probe, {nullptr, clone(target_, pair[key]), clone(target_, pair[1 - key])});
-    probe->probe = {pair.kind == op::equal, intersects || (pair.kind == op::in && key == 1),
+    node* match = target_.make(op::match, {pair.operands[key], pair.operands[1 - key]});
+    match->probe = {pair.kind == op::equal, intersects || (pair.kind == op::in && key == 1),
                     intersects || (pair.kind == op::in && key == 0)};
-    return probe;
+    return match;
   }
 
   program& program_;

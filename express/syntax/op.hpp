@@ -45,7 +45,7 @@ namespace grp::express {
   X(branch)         /* (condition, then, else) */ \
   X(choose)         /* (selector, otherwise, choice...) */ \
   X(choice)         /* (statement, label...) */ \
-  X(repeat)         /* (body, while, until [, from, to, by]), counting in $slot */ \
+  X(repeat)         /* (body, while, until [, from, to, by [, probe]]), counting in $slot */ \
   X(give)           /* (value): RETURN */ \
   /* Made by passes. */ \
   X(by_type)        /* (x, test of $slot): the test's result, remembered for x's entity type */ \
@@ -58,7 +58,8 @@ namespace grp::express {
   X(reach)          /* (start, visited, next of $slot): what a depth-first search finds */ \
   X(attempt)        /* (a, b): a, or b if a faults or declines */ \
   X(restrict_to)    /* (instances): those of `of_entity`, in the order of its extent */ \
-  X(probe)          /* (source, key of $slot, wanted): the elements whose key may match */ \
+  X(probe)          /* (source, match...): the elements that may satisfy all of them */ \
+  X(match)          /* (key of the probe's $slot, wanted) */ \
   X(memo_call)      /* (x): `call`, remembered for each instance */ \
   X(hoist_scope)    /* (query): forgets the hoisted value in $slot first */ \
   X(hoisted)        /* (value): computed once in its scope, and kept in $slot */ \

@@ -42,9 +42,10 @@ TEST(Passes, EachRewritesItsForm) {
       {pass::closures, "sheets_of", "fused"},
       {pass::joins, "dots_fit", "solve"},
       {pass::joins, "sheets_have_captions", "probe"},
+      {pass::joins, "captions_differ", "probe"},
       {pass::counts, "figure", "count"},
       {pass::hoist, "sheets_have_captions", "hoisted"},
-      {pass::memo, "mark", "memo_call"},
+      {pass::memo, "dot", "memo_call"},
       {pass::in_place, "scaled", "update"},
   };
   for (const auto& [which, declared, sign] : cases) {

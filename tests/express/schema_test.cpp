@@ -35,7 +35,7 @@ TEST(Schema, CircularDeclarationsAreFaults) {
 
 TEST(Schema, NestingPastTheLimitIsAFault) {
   EXPECT_THAT(faults_of(compile("ENTITY a; WHERE wr1 : " + std::string(100'000, '(') + "; END_ENTITY;")),
-              ElementsAre(HasSubstr("limit")));
+              ElementsAre(HasSubstr("nested more than 200 deep")));
 }
 
 TEST(Schema, RemarksNestAndCaseDoesNotMatter) {
