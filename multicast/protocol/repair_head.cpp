@@ -100,13 +100,16 @@ void repair_head::relay_to(child& to, agenda& plan, duration sender_quiet, send_
     const auto data = store_.shard(to.next_block, to.next_shard, link_shard_size);
     if (!data || (gate && !gate->is_open(plan))) break;
     wire_.send_on_link(to.who.member, *data);
-    to.last_frame = now;
+    to.last_frame = to.sender_known_alive = now;
     if (++to.next_shard == store_.cut(to.next_block, link_shard_size)->count) {
       ++to.next_block;
       to.next_shard = 0;
     }
   }
-  if (plan.due(to.last_frame + heartbeat)) {
+  // A sign of the sender's life is passed on at once. Waiting for each hop's own heartbeat would let the
+  // end of a long, idle chain time out.
+  if (now - sender_quiet > to.sender_known_alive + heartbeat / 2 || plan.due(to.last_frame + heartbeat)) {
+    to.sender_known_alive = std::max(to.sender_known_alive, now - sender_quiet);
     const auto quiet_ms = static_cast<std::uint32_t>(sender_quiet / 1ms);
     wire_.send_on_link(to.who.member, tick_packet{0, store_.floor(), quiet_ms});
     to.last_frame = now;

@@ -62,6 +62,7 @@ class repair_head {
     block_index next_block = 0;
     std::size_t next_shard = 0;
     time_point last_frame{};
+    time_point sender_known_alive{};
     time_point last_progress{};
     time_point retry_at{};
   };

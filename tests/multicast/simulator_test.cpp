@@ -85,6 +85,14 @@ TEST(multicast_simulation, a_chain_runs_at_the_speed_of_one_link) {
   EXPECT_LT(outcome.sender_wire_bytes, 1.1 * plan.payload_bytes());
 }
 
+TEST(multicast_simulation, a_long_chain_outlasts_a_pause) {
+  auto plan = lan(400, 50e6, 0, 3);
+  plan.via = transport::tcp;
+  plan.smallest_block = plan.largest_block = 1000;
+  plan.receivers.back().time_to_store_block = 5s;
+  run_well(plan);
+}
+
 TEST(multicast_simulation, a_slow_receiver_does_not_hold_the_others_back) {
   for (const auto via : {transport::udp, transport::tcp})
     for (const std::size_t slow : {0, 5})

@@ -8,6 +8,9 @@ using namespace detail;
 constexpr std::size_t datagram_headers = 42, frames_in_flight = 16;
 constexpr duration uplink_queue = 2ms, link_retry = 200ms;
 
+/// On an idle link, a count of packets alone would make a burst outlast the timeout.
+constexpr duration longest_burst = 2s;
+
 /// TCP's headers, at 66 bytes for each 1448.
 std::size_t frame_wire_size(std::size_t size) { return size + (size / 1448 + 1) * 66; }
 
@@ -52,8 +55,11 @@ void station::forward(const station& from, const packet_ptr& sealed) {
     return;
   }
   const auto arrives = through_port(sealed->size() + datagram_headers);
-  if (time.chance(plan_.burst)) burst_left_ = 1 + static_cast<int>(time.random() % 40);
-  if (burst_left_ > 0 && burst_left_--) return;
+  if (time.chance(plan_.burst)) {
+    burst_left_ = 1 + static_cast<int>(time.random() % 40);
+    burst_ends_ = time.now() + longest_burst;
+  }
+  if (burst_left_ > 0 && burst_left_-- && time.now() < burst_ends_) return;
   if (time.chance(plan_.loss)) return;
   do {
     const auto jitter = std::chrono::duration_cast<duration>(plan_.jitter * time.uniform());

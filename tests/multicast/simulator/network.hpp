@@ -112,6 +112,7 @@ class station : public detail::datagram_outlet, public detail::link_outlet {
   duration port_free_{};
   duration next_poll_ = forever;
   int burst_left_ = 0;
+  duration burst_ends_{};
 };
 
 }  // namespace grp::multicast::simulator
