@@ -1,0 +1,78 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <csignal>
+
+#include "apps/grpjob/commands.hpp"
+#include "groups/script/reading/script.hpp"
+
+namespace grpjob {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  grpjob run examples/jobs/heat.xml
+  grpjob run examples/jobs/matrix_product.xml --local-nodes 3 --set size=20
+
+While a job runs, Ctrl-Z pauses or resumes it, and Ctrl-C cancels it.
+Exit status: 0 if the job finished, 1 if it failed or was cancelled, 2 if it could not start.)";
+
+CLI::Option* add_plugin_folder(CLI::App& command, arguments& into) {
+  return command
+      .add_option("--plugin-dir", into.plugin_folder, "The plug-ins, instead of plugins/ beside the program")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR");
+}
+
+void add_script(CLI::App& command, arguments& into) {
+  command.add_option("SCRIPT", into.script, "The job's XML file")->required();
+  command.add_option("--set", into.settings, "Give a <param> of the script a value; repeatable")
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
+  add_plugin_folder(command, into);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Runs one script on every worker of a group.", "grpjob");
+  app.require_subcommand(1)->footer(examples);
+  arguments given;
+
+  auto* running = app.add_subcommand("run", "Run a job");
+  add_script(*running, given);
+  running->add_option("--workers", given.workers, "Give every task this many workers")
+      ->check(CLI::Range(std::size_t{1}, grp::script::max_workers).description(""))
+      ->type_name("N");
+  running->add_option("--local-nodes", given.local_nodes, "Run in this many processes on loopback")
+      ->type_name("N");
+
+  auto* checking = app.add_subcommand("check", "Check a script without running it");
+  add_script(*checking, given);
+
+  app.add_subcommand("local-node")->group("")->add_option("PLUGINS", given.plugin_folder);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& failed) {
+    return app.exit(failed) == 0 ? success : could_not_start;
+  }
+  if (*running) return run(given);
+  if (*checking) return check(given);
+  return serve_parent(given);
+}
+
+}  // namespace
+}  // namespace grpjob
+
+int main(int argc, char** argv) {
+  // A file size limit or a closed pipe should fail one write, not end the program.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  int status = grpjob::could_not_start;
+  try {
+    status = grpjob::dispatch(argc, argv);
+  } catch (const std::exception& failed) {
+    std::fprintf(stderr, "grpjob: %s\n", failed.what());
+  }
+  // A strategy without checkpoints may still be running, so the plug-ins' statics must not be destroyed.
+  std::fflush(nullptr);
+  std::_Exit(status);
+}

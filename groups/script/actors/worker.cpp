@@ -1,0 +1,271 @@
+// A worker is a thread that runs the steps, and an actor that talks to the rest of the job meanwhile.
+
+#include "groups/script/actors/worker.hpp"
+
+#include <thread>
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/send.hpp>
+
+#include "groups/script/actors/protocol.hpp"
+#include "groups/script/running/steps.hpp"
+
+namespace grp::script {
+namespace {
+
+class worker;
+
+/// Something that a worker's thread wants its actor to do.
+struct errand {
+  std::function<void(worker&)> run;
+};
+
+}  // namespace
+}  // namespace grp::script
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(grp::script::errand)
+
+namespace grp::script {
+namespace {
+
+/// How many communicator steps a worker may be ahead of those that it talks to.
+constexpr std::size_t max_open_rounds = 32;
+
+constexpr std::chrono::milliseconds tick_interval{500};
+
+/// What the thread and the actor share. The thread may outlive the actor and its system.
+class bridge final : public outside {
+ public:
+  gate control;
+
+  // The thread calls these.
+  void run(const step& task, seat self);
+  pending_results start(const step_label& label, collective plan) override;
+  void print(const std::string& text) override { ask_client(caf::make_message(print_atom_v, text)); }
+  void write(const std::string& file, const std::string& text) override {
+    ask_client(caf::make_message(write_atom_v, file, rank_, text));
+  }
+  value read(const std::string& file) override { return ask_client(caf::make_message(read_atom_v, file)); }
+
+  // The actor calls these.
+  void attach(caf::actor owner) {
+    control.update([&] { owner_ = std::move(owner); });
+  }
+  void on_round_closed(std::size_t bytes) {
+    control.update([&] {
+      --open_rounds_;
+      open_bytes_ -= bytes;
+    });
+  }
+
+ private:
+  void post(std::function<void(worker&)> action) {
+    control.update([&] {
+      if (owner_) caf::anon_send(owner_, errand{std::move(action)});
+    });
+  }
+
+  value ask_client(const caf::message& question);
+
+  rank_type rank_ = 0;
+  // Under the gate.
+  caf::actor owner_;
+  std::size_t open_rounds_ = 0;
+  std::size_t open_bytes_ = 0;
+};
+
+class worker final : public caf::event_based_actor {
+ public:
+  worker(caf::actor_config& config, std::filesystem::path plugins, std::string title, seat self)
+      : event_based_actor(config), plugins_(std::move(plugins)), title_(std::move(title)), self_(self) {}
+
+  const char* name() const override { return "grp.job.worker"; }
+
+  caf::behavior make_behavior() override {
+    return {
+        [this](prepare_atom, const element& steps, const caf::actor& traffic, const caf::actor& client) {
+          traffic_ = traffic;
+          client_ = client;
+          return prepare(steps);
+        },
+        [this](run_atom) { return begin(); },
+        [this](pause_atom, bool paused) { bridge_->control.pause(paused); },
+        [this](stop_atom) {
+          stopped_ = make_response_promise();
+          bridge_->control.cancel();
+          if (!running_) stopped_.deliver(caf::message{});
+          return stopped_;
+        },
+        [this](parcel& x) {
+          auto reached = make_response_promise();
+          guard(
+              [&] { rounds_->on_parcel(std::move(x), [reached]() mutable { reached.deliver(caf::unit); }); });
+          return reached;
+        },
+        [this](const errand& x) { guard([&] { x.run(*this); }); },
+        [this](caf::tick_atom) {
+          if (!running_) return;
+          rounds_->on_tick();
+          delayed_anon_send(this, tick_interval, caf::tick_atom_v);
+        },
+    };
+  }
+
+  void on_exit() override {
+    bridge_->control.cancel();
+    bridge_->attach({});
+    rounds_.reset();
+    traffic_ = client_ = nullptr;
+    done_ = stopped_ = {};
+  }
+
+  // -- errands --
+
+  void start_round(const step_label& label, collective plan, const pending_results& results,
+                   std::size_t bytes) {
+    auto publish = [this, results](std::vector<value> values) {
+      bridge_->control.update([&] { *results = std::move(values); });
+    };
+    rounds_->start(label, std::move(plan), publish, [this, bytes] { bridge_->on_round_closed(bytes); });
+  }
+
+  void ask_client(const caf::message& question,
+                  const std::shared_ptr<std::optional<caf::expected<value>>>& answer) {
+    auto publish = [this, answer](caf::expected<value> x) {
+      bridge_->control.update([&] { answer->emplace(std::move(x)); });
+    };
+    request(client_, caf::infinite, question)
+        .then([publish](const value& x) { publish(x); }, [publish](const caf::error& x) { publish(x); });
+  }
+
+  /// `failure` is empty unless a step failed.
+  void on_thread_ended(const std::string& failure, bool completed) {
+    running_ = false;
+    if (!failure.empty()) fail(failure);
+    if (completed && done_.pending()) done_.deliver(caf::ok_atom_v);
+    if (stopped_.pending()) stopped_.deliver(caf::message{});
+  }
+
+ private:
+  caf::result<void> prepare(const element& steps) {
+    try {
+      catalogue strategies{plugins_};
+      task_ = compile_task(steps, &strategies);
+      return caf::unit;
+    } catch (const std::exception& mistake) {
+      return sign(mistake.what());
+    }
+  }
+
+  caf::response_promise begin() {
+    auto promise = done_ = make_response_promise();
+    bridge_->attach(caf::actor_cast<caf::actor>(this));
+    guard([&] {
+      // Detached, because a strategy without checkpoints cannot be waited for.
+      std::thread{[shared = bridge_, task = std::move(task_), self = self_] {
+        shared->run(task, self);
+      }}.detach();
+      running_ = true;
+      delayed_anon_send(this, tick_interval, caf::tick_atom_v);
+    });
+    return promise;
+  }
+
+  void ship(parcel x, const matcher::callback& on_acknowledged) {
+    auto on_error = [this, place = x.place](const caf::error& error) { fail(place + ": " + explain(error)); };
+    request(traffic_, caf::infinite, std::move(x)).then([on_acknowledged] { on_acknowledged(); }, on_error);
+  }
+
+  template <class Function>
+  void guard(Function action) {
+    try {
+      action();
+    } catch (const std::exception& failure) {
+      fail(failure.what());
+    }
+  }
+
+  /// The client then stops the others.
+  void fail(const std::string& reason) {
+    bridge_->control.cancel();
+    if (done_.pending()) done_.deliver(sign(reason));
+  }
+
+  caf::error sign(const std::string& reason) const { return make_failure(reason + " (" + title_ + ')'); }
+
+  std::filesystem::path plugins_;
+  std::string title_;
+  seat self_;
+  caf::actor traffic_;
+  caf::actor client_;
+  step task_;
+  std::shared_ptr<bridge> bridge_ = std::make_shared<bridge>();
+  std::optional<matcher> rounds_{std::in_place, self_, std::bind_front(&worker::ship, this)};
+  bool running_ = false;
+  caf::response_promise done_;
+  caf::response_promise stopped_;
+};
+
+void bridge::run(const step& task, seat self) {
+  rank_ = self.rank;
+  std::string failure;
+  bool completed = false;
+  try {
+    workspace space{self, control, *this};
+    task(space);
+    control.wait([&] { return open_rounds_ == 0; });
+    completed = true;
+  } catch (const cancellation&) {
+    // Whoever cancelled knows why.
+  } catch (const std::exception& failed) {
+    failure = failed.what();
+  }
+  post([failure, completed](worker& owner) { owner.on_thread_ended(failure, completed); });
+}
+
+pending_results bridge::start(const step_label& label, collective plan) {
+  std::size_t bytes = 0;
+  for (const auto& x : plan.sends) bytes += x.to == rank_ ? 0 : x.content.size_in_bytes();
+  check_movable(bytes);
+  control.wait([&] { return open_rounds_ < max_open_rounds && open_bytes_ + bytes <= max_moved_bytes; });
+  control.update([&] {
+    ++open_rounds_;
+    open_bytes_ += bytes;
+  });
+  auto results = std::make_shared<pending_results::element_type>();
+  post([label, plan = std::move(plan), results, bytes](worker& owner) mutable {
+    owner.start_round(label, std::move(plan), results, bytes);
+  });
+  return results;
+}
+
+value bridge::ask_client(const caf::message& question) {
+  check_movable(question.get_as<std::string>(question.size() - 1).size());
+  auto answer = std::make_shared<std::optional<caf::expected<value>>>();
+  post([question, answer](worker& owner) { owner.ask_client(question, answer); });
+  control.wait([&] { return answer->has_value(); });
+  const auto& result = answer->value();
+  if (!result) throw std::runtime_error{explain(result.error())};
+  return *result;
+}
+
+}  // namespace
+
+void configure_jobs(caf::actor_system_config& config, reach scope) {
+  configure(config, scope);
+  config.add_message_types<caf::id_block::grp_script>();
+}
+
+services job_services(std::filesystem::path plugin_folder) {
+  auto spawn = [folder = std::move(plugin_folder)](caf::actor_system& system, const caf::message& x) {
+    if (!x.match_elements<std::string, rank_type, rank_type>()) return caf::actor{};
+    seat self{x.get_as<rank_type>(1), x.get_as<rank_type>(2)};
+    return system.spawn<worker>(folder, x.get_as<std::string>(0), self);
+  };
+  return {{worker_service, spawn}};
+}
+
+}  // namespace grp::script
