@@ -32,8 +32,10 @@ key read_key_file(const std::string& path) {
   std::ifstream file(path);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read the key " + path);
   std::string digits;
-  file.width(2 * key::size + 1);
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  file.width(byte_order_mark.size() + 2 * key::size + 1);
   file >> digits;
+  if (digits.starts_with(byte_order_mark)) digits.erase(0, byte_order_mark.size());
   const auto parsed = key::from_hex(digits);
   if (!parsed) throw std::runtime_error(path + " is not a key; `grpcast keygen FILE` makes one");
   return *parsed;

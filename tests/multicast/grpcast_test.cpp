@@ -1,5 +1,7 @@
 // The command, as separate processes on loopback.
 
+#include <fstream>
+
 #include "tests/multicast/grpcast_fixture.hpp"
 
 namespace grp::multicast::test {
@@ -38,6 +40,15 @@ TEST_F(grpcast_command, sends_a_file_and_shows_progress) {
   EXPECT_EQ(sender.wait(), 0);
   EXPECT_THAT(sender.output(), HasSubstr("100% of 3.0 MB"));
   EXPECT_THAT(sender.output(), HasSubstr("3 of 3 receivers have model"));
+  expect_copies_from(0);
+}
+
+TEST_F(grpcast_command, reads_a_key_that_an_editor_has_saved) {
+  receive();
+  std::string digits;
+  std::ifstream(key_file) >> digits;
+  std::ofstream(key_file) << "\xEF\xBB\xBF" << digits << "\r\n";
+  EXPECT_EQ(process(send(1000)).wait(), 0);
   expect_copies_from(0);
 }
 
