@@ -145,8 +145,13 @@ void sender_session::heed_condition(member& from, time_point now) {
   const auto& report = *from.report;
   if (report.epoch < from.who.joined) return;
   if (report.epoch == from.epoch)
-    for (const auto child : report.state.silent_children)
-      if (is_member(child) && at(child).place == from.place) suspect(at(child), now);
+    for (const auto child : from.place->layout().children(from.who.member)) {
+      const auto& silent = report.state.silent_children;
+      if (std::find(silent.begin(), silent.end(), child) != silent.end())
+        accuse(at(child), now);
+      else
+        at(child).accused_since.reset();
+    }
 
   const bool deaf = from.place == multicast_.get() && !report.state.hears_group;
   if (!deaf && !report.state.stuck) return from.cut_off_since.reset();
@@ -165,6 +170,7 @@ void sender_session::attend(member& one, agenda& plan) {
   const auto& limits = context_.limits;
   if (one.unconfirmed_since && now - std::max(*one.unconfirmed_since, one.heard) > limits.silence)
     suspect(one, now);
+  if (one.accused_since && now - *one.accused_since > limits.stuck) suspect(one, now);
   if (!one.dismissed && !one.place && now - one.heard > limits.timeout)
     return fail(one, no_answer(one.report.has_value()), now);
   if (!one.dismissed && one.cut_off_since && now - *one.cut_off_since > limits.timeout &&
@@ -182,9 +188,20 @@ void sender_session::attend(member& one, agenda& plan) {
     if (one.resend.fire(plan, longest_resend)) send_offer(one);
   } else if (one.unconfirmed_since) {
     if (one.resend.fire(plan, heartbeat / 2)) send_assignment(one);
-  } else if (!one.cut_off_since) {
+  } else if (!one.cut_off_since && !one.accused_since) {
     unsettled_.erase(one.who.member);
   }
+}
+
+/// After each change, a chain's floor waits for a round trip through all of it, so a long one would stand
+/// still if every burst of loss cost it a member. A relay is therefore asked first whether it is there.
+void sender_session::accuse(member& one, time_point now) {
+  if (!is_relay(one.place->id())) return suspect(one, now);
+  if (one.accused_since) return;
+  one.accused_since = now;
+  if (!one.unconfirmed_since) one.unconfirmed_since = now - context_.limits.silence * 3 / 4;
+  one.resend.start(now - first_resend / 2, first_resend / 2);
+  unsettled_.insert(one.who.member);
 }
 
 void sender_session::suspect(member& one, time_point now) {
@@ -291,6 +308,7 @@ void sender_session::leave(member& one, time_point now) {
   from->change_roll(one.who.member, one.epoch, 0);
   ++one.epoch;
   one.unconfirmed_since.reset();
+  one.accused_since.reset();
   one.resend.start(now - first_resend, first_resend);
   if (!one.result) ++unplaced_;
   unsettled_.insert(one.who.member);

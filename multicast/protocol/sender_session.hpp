@@ -66,6 +66,8 @@ class sender_session {
     /// Set while an assignment that it did not ask for is unconfirmed.
     std::optional<time_point> unconfirmed_since{};
     backoff resend{};
+    /// Set while its parent in a chain hears nothing from it.
+    std::optional<time_point> accused_since{};
 
     /// Counts trouble. With some it leaves the multicast lane, and with more it gets a lane of its own.
     int strikes = 0;
@@ -90,6 +92,7 @@ class sender_session {
   void on_report(member& from, report_packet report, time_point now);
   void heed_condition(member& from, time_point now);
   void attend(member& one, agenda& plan);
+  void accuse(member& one, time_point now);
   void suspect(member& one, time_point now);
   void set_apart(member& straggler, time_point now);
   void settle(member& one, const status& result);

@@ -93,6 +93,17 @@ TEST(multicast_simulation, a_long_chain_outlasts_a_pause) {
   run_well(plan);
 }
 
+TEST(multicast_simulation, a_long_chain_keeps_its_relays_through_bursts_of_loss) {
+  auto plan = lan(250, 10e6, 0, 100);
+  plan.via = transport::tcp;
+  plan.smallest_block = plan.largest_block = 100;
+  for (auto& one : plan.receivers) {
+    one.delay = 5ms;
+    one.burst = 0.005;
+  }
+  EXPECT_LT(run_well(plan).elapsed, 40s);
+}
+
 TEST(multicast_simulation, a_slow_receiver_does_not_hold_the_others_back) {
   for (const auto via : {transport::udp, transport::tcp})
     for (const std::size_t slow : {0, 5})
