@@ -9,6 +9,8 @@ target_link_libraries(grp_express PRIVATE absl::flat_hash_map absl::flat_hash_se
                                           FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
 # Rules compare reals exactly, so no operation may be fused or reordered.
 target_compile_options(grp_express PRIVATE -ffp-contract=off -fno-math-errno)
+# A value travels in two registers. Copying it as one vector would wait for both halves to be stored.
+target_compile_options(grp_express PRIVATE -fno-tree-slp-vectorize)
 
 # The catalogue is compiled in, so that the program needs no file beside it.
 set(catalogue ${PROJECT_SOURCE_DIR}/configs/catalogue.toml)

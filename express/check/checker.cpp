@@ -22,10 +22,10 @@ class job_list {
         population_(std::move(population)),
         options_(options),
         tables_(rules.compiled_with(options.passes).capacity(), population_->size()) {
-    program& routines = rules.compiled_with(options.passes);
-    add_global_jobs(jobs_, routines, *population_);
+    const std::vector<local_clause> clauses =
+        add_global_jobs(jobs_, rules.compiled_with(options.passes), *population_);
     add_unique_jobs(jobs_, *population_);
-    add_instance_jobs(jobs_, routines, rules.screens_for(routines), *population_);
+    with_inspector([&](inspector& planner) { add_instance_jobs(jobs_, planner, clauses); });
   }
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(jobs_.size()); }
@@ -46,13 +46,11 @@ class job_list {
             return std::make_unique<collector>(collector{finding_sink(options_.limit), {}});
           },
           [&](collector& into) {
-            inspectors_.borrow(
-                [&] { return std::make_unique<inspector>(rules_, *population_, tables_, options_); },
-                [&](inspector& worker) {
-                  worker.begin_job(into.sink, next.siblings);
-                  next.run(worker);
-                  worker.take_costs(into.costs);
-                });
+            with_inspector([&](inspector& worker) {
+              worker.begin_job(into.sink, next.siblings);
+              next.run(worker);
+              worker.take_costs(into.costs);
+            });
           });
     };
     if (population_->size() >= smallest_parallel_model)
@@ -70,6 +68,11 @@ class job_list {
   }
 
  private:
+  void with_inspector(absl::FunctionRef<void(inspector&)> work) {
+    inspectors_.borrow([&] { return std::make_unique<inspector>(rules_, *population_, tables_, options_); },
+                       work);
+  }
+
   schema::state& rules_;
   std::unique_ptr<model> population_;
   check_options options_;

@@ -1,5 +1,4 @@
 #include "express/check/jobs.hpp"
-#include "express/check/settled.hpp"
 #include "express/eval/aggregates.hpp"
 #include "express/eval/handlers.hpp"
 
@@ -45,9 +44,6 @@ class candidate_test {
     return evaluate(*condition_.body, m_, frame_.data());
   }
 
-  /// Whether every instance of the latest candidate's shape gives what it gave.
-  bool is_settled() { return same_for_shape(*condition_.body, condition_.parameters - 1, m_, frame_.data()); }
-
  private:
   machine& m_;
   const routine& condition_;
@@ -72,8 +68,7 @@ class clause_check {
         call_with(other, other.code.find(clause_, whole.kind), variables_of(other, *clause_.body));
       });
     else if (source.body != nullptr && result.is_aggregate() && result.size() > 0)
-      test_candidates(result, source.body->kind == op::extent, result.size() * part / parts,
-                      result.size() * (part + 1) / parts);
+      test_candidates(result, result.size() * part / parts, result.size() * (part + 1) / parts);
   }
 
  private:
@@ -92,24 +87,14 @@ class clause_check {
   }
 
   /// Each candidate has a budget of its own, so the result is the same however they are divided.
-  void test_candidates(value candidates, bool is_extent, std::size_t first, std::size_t last) {
+  void test_candidates(value candidates, std::size_t first, std::size_t last) {
     candidate_test condition(m_, clause_, variables_);
-    const bool skips_shapes = is_extent && m_.code.passes().has(pass::type_tests);
-    const shape* latest_shape = nullptr;
     for (std::size_t i = first; i < last; ++i) {
-      if (is_extent) worker_.population.prefetch({candidates.cells() + i, last - i});
-      const value candidate = m_.element(candidates, i);
+      const value candidate = m_.next_element(candidates, i);
       if (candidate.is_unset()) continue;
       const machine::scratch_scope scope(m_);
       const value offends = worker_.evaluate(clause_, [&] { return condition.offends(candidate); });
-      if (m_.raised != nullptr || offends.as_logical() == logical::yes) {
-        report_candidate(candidate);
-      } else if (skips_shapes && candidate.instance().type != latest_shape) {
-        latest_shape = candidate.instance().type;
-        // An extent holds each shape's instances in one run.
-        const row& last_of_shape = *worker_.population.population_of(*latest_shape).instances.back().target();
-        if (condition.is_settled()) i += last_of_shape.rank - candidate.instance().rank;
-      }
+      if (m_.raised != nullptr || offends.as_logical() == logical::yes) report_candidate(candidate);
       scope.release();
     }
   }
@@ -160,9 +145,18 @@ bool may_split(const algorithm& rule, const model& population) {
   return size >= smallest_split;
 }
 
+/// Whether a condition goes through an extent, other than as a last resort.
+bool reads_extent(const node& tree) {
+  if (tree.kind == op::attempt) return reads_extent(tree[0]);
+  return tree.kind == op::extent || std::any_of(tree.operands.begin(), tree.operands.end(),
+                                                [](const node* each) { return reads_extent(*each); });
+}
+
 }  // namespace
 
-void add_global_jobs(std::vector<job>& jobs, program& routines, const model& population) {
+std::vector<local_clause> add_global_jobs(std::vector<job>& jobs, program& routines,
+                                          const model& population) {
+  std::vector<local_clause> local;
   std::vector<job> ranges;
   for (const algorithm* rule : population.schema().global_rules()) {
     if (!may_split(*rule, population)) {
@@ -173,6 +167,13 @@ void add_global_jobs(std::vector<job>& jobs, program& routines, const model& pop
       const node* source = routines.compiled(*clause, variant::source).body;
       const std::size_t size =
           source != nullptr && source->kind == op::extent ? population.extent_size(*source->of_entity) : 0;
+      if (size > 0) {
+        routine& condition = routines.compiled(*clause, variant::condition);
+        if (condition.invariants.empty() && !reads_extent(*condition.body)) {
+          local.push_back({source->of_entity, &condition});
+          continue;
+        }
+      }
       const std::size_t parts = std::clamp<std::size_t>(size / smallest_range, 1, most_ranges);
       for (std::size_t part = 0; part < parts; ++part) {
         const auto run = [=](inspector& worker) {
@@ -186,6 +187,7 @@ void add_global_jobs(std::vector<job>& jobs, program& routines, const model& pop
   }
   // What cannot be divided goes first, so that the rest can fill the time beside it.
   jobs.insert(jobs.end(), ranges.begin(), ranges.end());
+  return local;
 }
 
 }  // namespace grp::express

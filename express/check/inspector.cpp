@@ -69,19 +69,26 @@ void inspector::report_rule(finding_kind kind, const code& rule, const row* at,
   });
 }
 
-value inspector::measure(const code& rule, absl::FunctionRef<value()> work) {
+bool inspector::start_timing(const code& rule) {
   const std::uint64_t earlier = costs_[&rule].evaluations++;
-  if (earlier >= always_timed && earlier % sampling_interval != 0) return work();
-  const auto start = std::chrono::steady_clock::now();
-  const value result = work();
-  costs_[&rule].time +=
-      (std::chrono::steady_clock::now() - start) * (earlier < always_timed ? 1 : sampling_interval);
-  return result;
+  if (earlier >= always_timed && earlier % sampling_interval != 0) return false;
+  started_ = std::chrono::steady_clock::now();
+  return true;
+}
+
+void inspector::stop_timing(const code& rule) {
+  const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - started_;
+  cost& spent = costs_[&rule];
+  // A long one stands only for itself: it is a rare case, or the thread was kept waiting.
+  const bool is_typical = spent.evaluations > always_timed &&
+                          time < spent.time / static_cast<std::int64_t>(spent.evaluations) * 1000;
+  spent.time += time * (is_typical ? sampling_interval : 1);
 }
 
 void inspector::take_costs(rule_costs& into) {
   for (auto& [rule, spent] : costs_)
-    if (spent.time.count() != 0) into[name_of_rule(*rule)] += std::exchange(spent.time, {});
+    if (spent.time != spent.taken)
+      into[name_of_rule(*rule)] += spent.time - std::exchange(spent.taken, spent.time);
 }
 
 std::string describe(const dictionary& schema, cell stored) {

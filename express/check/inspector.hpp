@@ -59,18 +59,24 @@ class inspector {
   const topic& topic_of(finding_kind kind, const code& rule);
   const topic& topic_of(finding_kind kind, const attribute& declared);
 
-  /// Evaluates a WHERE rule for `self`, and reports on `at` unless it holds.
-  /// `subject` names what SELF is, for a type's rule.
+  /// Evaluates a WHERE rule, or a global rule's condition, for `self`, and reports on `at` unless
+  /// all is well. `subject` names what SELF is, for a type's rule.
   template <class Subject>
   void check_rule(routine& rule, value self, const row& at, Subject subject) {
     const machine::scratch_scope scope(m);
-    const bool violated = evaluate(rule.origin, [&] {
-                            return m.call(rule, 1, [&](std::size_t) { return self; });
-                          }).as_logical() == logical::no;
-    if (violated || m.raised != nullptr) [[unlikely]]
-      report_rule(finding_kind::where, rule.origin, &at, subject,
-                  [&](machine& other) { other.call(other.code.find(rule.origin), self); });
+    if (!accepts(rule, self)) [[unlikely]]
+      report_rule(rule.kind == variant::condition ? finding_kind::global : finding_kind::where, rule.origin,
+                  &at, subject,
+                  [&](machine& other) { other.call(other.code.find(rule.origin, rule.kind), self); });
     scope.release();
+  }
+
+  /// Whether `check_rule` would have nothing to report.
+  bool accepts(routine& rule, value self) {
+    const value result =
+        evaluate(rule.origin, [&] { return m.call(rule, 1, [&](std::size_t) { return self; }); });
+    return result.as_logical() != (rule.kind == variant::condition ? logical::yes : logical::no) &&
+           m.raised == nullptr;
   }
 
   /// Runs one evaluation of a rule on a full budget, unless the rule has been given up.
@@ -79,7 +85,10 @@ class inspector {
     m.begin();
     if (strikes_.given_up(rule)) [[unlikely]]
       return m.raise(given_up);
-    const value result = timed_ ? measure(rule, work) : work();
+    const bool sampled = timed_ && start_timing(rule);
+    const value result = work();
+    if (sampled) [[unlikely]]
+      stop_timing(rule);
     if (m.raised == &faults::out_of_steps || m.raised == &faults::out_of_memory) [[unlikely]]
       strikes_.note(rule);
     return result;
@@ -105,13 +114,17 @@ class inspector {
   struct cost {
     std::uint64_t evaluations = 0;
     std::chrono::nanoseconds time{};
+    std::chrono::nanoseconds taken{};  ///< By `take_costs`.
   };
 
-  value measure(const code& rule, absl::FunctionRef<value()> work);
+  /// Returns whether this evaluation is one of those that are timed.
+  bool start_timing(const code& rule);
+  void stop_timing(const code& rule);
 
   schema::state& rules_;
   memo_tables& watched_tables_;
   bool timed_;
+  std::chrono::steady_clock::time_point started_;
   finding_sink* sink_ = nullptr;
   strikes strikes_{1};
   std::optional<machine> watcher_;

@@ -1,11 +1,14 @@
 #include "express/check/attributes.hpp"
 #include "express/check/jobs.hpp"
+#include "express/check/settled.hpp"
 
 namespace grp::express {
 namespace {
 
 constexpr std::size_t smallest_range = 1024;
 constexpr std::size_t most_ranges = 1024;
+/// For fewer instances, running a rule costs less than studying it.
+constexpr std::size_t smallest_studied = 64;
 
 /// What there is to check on each instance of a shape.
 struct shape_plan {
@@ -28,7 +31,20 @@ bool may_fail(const attribute& inverse, const model::population& all) {
   return base.high.fixed && (base.high.fixed < 0 || all.is_used_through(*inverse.role));
 }
 
-shape_plan plan_for(const model::population& all, program& routines, type_screens& screens) {
+/// Whether one instance shows that the whole population passes a rule.
+bool passes_as_one(inspector& planner, routine& rule, const model::population& all) {
+  machine& m = planner.m;
+  if (all.instances.size() < smallest_studied || !m.code.passes().has(pass::type_tests)) return false;
+  const value sample = value::of(*all.instances.front().target());
+  std::vector<value> frame(m.code.compiled(rule).frame_size + 1);
+  frame[0] = sample;
+  const machine::scratch_scope scope(m);
+  const bool passes = same_for_shape(*rule.body, 0, m, frame.data()) && planner.accepts(rule, sample);
+  scope.release();
+  return passes;
+}
+
+shape_plan plan_for(const model::population& all, inspector& planner, std::span<const local_clause> clauses) {
   const shape& type = *all.type;
   shape_plan plan;
   for (const member& each : std::span(type.members).first(type.slots)) {
@@ -38,14 +54,17 @@ shape_plan plan_for(const model::population& all, program& routines, type_screen
                             : optional                                      ? cell_kind::unset
                                                                             : cell_kind::damaged;
     const bool plain = each.declarations.size() == 1 && blank != cell_kind::derived;
-    plan.slots.push_back({plain ? &screens.of(each.effective->declared->tag) : nullptr, cell(blank)});
+    plan.slots.push_back({plain ? &planner.screens.of(each.effective->declared->tag) : nullptr, cell(blank)});
   }
   for (const member& each : std::span(type.members).subspan(type.slots))
     if (std::any_of(each.declarations.begin(), each.declarations.end(),
                     [&](const attribute* inverse) { return may_fail(*inverse, all); }))
       plan.inverses.push_back(&each);
   for (const entity* part : type.entities)
-    for (const code* rule : part->rules) plan.rules.push_back(&routines.find(*rule));
+    for (const code* rule : part->rules) plan.rules.push_back(&planner.m.code.find(*rule));
+  for (const local_clause& clause : clauses)
+    if (type.is(*clause.of)) plan.rules.push_back(clause.offends);
+  std::erase_if(plan.rules, [&](routine* rule) { return passes_as_one(planner, *rule, all); });
   return plan;
 }
 
@@ -63,12 +82,12 @@ void check_instance(inspector& worker, const row& instance, const shape_plan& pl
 
 }  // namespace
 
-void add_instance_jobs(std::vector<job>& jobs, program& routines, type_screens& screens,
-                       const model& population) {
+void add_instance_jobs(std::vector<job>& jobs, inspector& planner, std::span<const local_clause> clauses) {
+  const model& population = planner.population;
   auto plans = std::make_shared<std::vector<shape_plan>>();
   for (const model::population& each : population.populations()) {
     plans->resize(std::max<std::size_t>(plans->size(), each.type->id + 1));
-    (*plans)[each.type->id] = plan_for(each, routines, screens);
+    (*plans)[each.type->id] = plan_for(each, planner, clauses);
   }
   const std::size_t size = population.size();
   const std::size_t range = std::max(smallest_range, size / most_ranges + 1);

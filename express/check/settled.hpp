@@ -6,7 +6,6 @@ namespace grp::express {
 
 /// Whether an expression has the same value for every instance of the shape of the one in
 /// `frame[subject]`: it looks only at the type, and at roles in which none of them is used.
-/// The expression must just have been evaluated for that instance without a fault.
 bool same_for_shape(const node& tree, slot_number subject, machine& m, value* frame);
 
 }  // namespace grp::express

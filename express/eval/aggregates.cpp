@@ -125,12 +125,8 @@ value with_removed(machine& m, value aggregate, value item) {
 }
 
 value union_of(machine& m, value a, value b) {
+  if (is_own_union(a, b)) return b;
   const value_kind kind = joint_kind(a, b);
-  if (kind == value_kind::set && b.is(kind) && b.form() != storage::model) {
-    // Sharing a set, not copying it, is what makes chains of remembered unions linear.
-    if (a.size() == 0) return b;
-    if (a == b) return a;
-  }
   value result = as_kind(m, a, kind);
   for (std::uint32_t i = 0; i < b.size() && m.raised == nullptr; ++i)
     if (const value item = m.element(b, i);

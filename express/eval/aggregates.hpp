@@ -45,6 +45,12 @@ logical is_subset(machine& m, value part, value whole);
 value with_added(machine& m, value aggregate, value item);
 value with_prepended(machine& m, value item, value aggregate);
 value with_removed(machine& m, value aggregate, value item);
+/// Whether `a + b` is `b`. Sharing a set, not copying it, is what makes chains of remembered unions linear.
+inline bool is_own_union(value a, value b) {
+  return b.is(value_kind::set) && b.form() != storage::model &&
+         (a == b || (a.size() == 0 && (a.is(value_kind::set) || a.is(value_kind::initialiser))));
+}
+
 value union_of(machine& m, value a, value b);
 value difference_of(machine& m, value a, value b);
 value intersection_of(machine& m, value a, value b);

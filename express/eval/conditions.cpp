@@ -84,7 +84,7 @@ constexpr std::uint8_t first_count = 4;
   return result;
 }
 
-value by_type(const node& n, machine& m, value* frame) {
+[[gnu::always_inline]] inline value by_type(const node& n, machine& m, value* frame) {
   const value subject = evaluate(*n.first, m, frame);
   const std::uint8_t known =
       subject.is_entity() ? subject.entity_shape().test_results[n.key].load(std::memory_order_relaxed) : 0;
@@ -122,7 +122,7 @@ bool link_condition(node& tree) {
     case op::in: return use<membership<op::in>>(tree);
     case op::like: return use<membership<op::like>>(tree);
     case op::by_type:
-      tree.eval = by_type;
+      tree.eval = [](const node& n, machine& m, value* frame) { return by_type(n, m, frame); };
       tree.test = [](const node& n, machine& m, value* frame) { return by_type(n, m, frame).as_logical(); };
       return true;
     default: return false;

@@ -12,8 +12,12 @@ namespace {
 
 using handler = value (*)(const node&, machine&, value*);
 
-value first(const node& n, machine& m, value* frame) { return evaluate(*n.first, m, frame); }
-value second(const node& n, machine& m, value* frame) { return evaluate(*n.second, m, frame); }
+[[gnu::always_inline]] inline value first(const node& n, machine& m, value* frame) {
+  return evaluate(*n.first, m, frame);
+}
+[[gnu::always_inline]] inline value second(const node& n, machine& m, value* frame) {
+  return evaluate(*n.second, m, frame);
+}
 
 value optional_operand(const node& n, std::size_t i, machine& m, value* frame, value otherwise = {}) {
   return i < n.operands.size() ? evaluate(n[i], m, frame) : otherwise;
@@ -43,6 +47,10 @@ value binary(const node& n, machine& m, value* frame) {
   const value a = first(n, m, frame);
   const value b = second(n, m, frame);
   if constexpr (Operation == op::add || Operation == op::subtract || Operation == op::multiply) {
+    if (std::int64_t sum = 0; Operation == op::add && a.is(value_kind::integer) &&
+                              b.is(value_kind::integer) &&
+                              !__builtin_add_overflow(a.integer(), b.integer(), &sum))
+      return value::of(sum);
     if (a.is(value_kind::real) && b.is(value_kind::real)) {
       const double result = Operation == op::add        ? a.real() + b.real()
                             : Operation == op::subtract ? a.real() - b.real()
@@ -204,7 +212,7 @@ handler handler_of(op kind) {
     case op::fail: return [](const node& n, machine& m, value*) { return m.raise(*n.raises); };
     case op::share: return share;
     case op::named_constant: return named_constant;
-    case op::identity: return first;
+    case op::identity: return [](const node& n, machine& m, value* frame) { return first(n, m, frame); };
     case op::negate: return negate;
     case op::add: return binary<op::add>;
     case op::subtract: return binary<op::subtract>;

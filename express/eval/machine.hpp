@@ -208,7 +208,7 @@ class machine {
 };
 
 /// Variables and constants are the commonest operands, and need no call.
-inline value evaluate(const node& tree, machine& m, value* frame) {
+[[gnu::always_inline]] inline value evaluate(const node& tree, machine& m, value* frame) {
   if (tree.kind == op::variable) return frame[tree.slot];
   if (tree.kind == op::constant) return tree.constant;
   return tree.eval(tree, m, frame);

@@ -59,13 +59,9 @@ indexes::role find_role(const dictionary& schema, std::string_view name) {
   return through == nullptr ? indexes::role{} : indexes::role{user->of_entity, through->original};
 }
 
-value users_of(machine& m, value target, const attribute* through, const entity* user) {
-  if (!target.is(value_kind::instance)) return value::empty(value_kind::bag);
-  if (through == nullptr) return value::of(m.population->users(target.instance()), value_kind::bag);
-  const std::span<const cell> all = m.population->users(target.instance(), *through);
-  const auto wanted = [&](cell each) { return each.target()->type->is(*user); };
-  if (user == through->owner || std::all_of(all.begin(), all.end(), wanted))
-    return value::of(all, value_kind::bag);
+value instances_of(machine& m, std::span<const cell> all, const entity& of) {
+  const auto wanted = [&](cell each) { return each.target()->type->is(of); };
+  if (std::all_of(all.begin(), all.end(), wanted)) return value::of(all, value_kind::bag);
   value result = value::empty(value_kind::bag);
   for (const cell each : all)
     if (wanted(each)) result = appended(m, result, value::of(*each.target()));

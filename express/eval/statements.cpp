@@ -21,6 +21,19 @@ flow assign(const node& n, machine& m, value* frame) {
   return flow::next;
 }
 
+/// `$slot := $slot + x`. In a chain of remembered unions, the sum is mostly x itself.
+flow accumulate(const node& n, machine& m, value* frame) {
+  const value added = evaluate(*n.first->second, m, frame);
+  value& sum = frame[n.slot];
+  sum = is_own_union(sum, added) ? added : apply(m, op::add, sum, added);
+  return flow::next;
+}
+
+bool accumulates(const node& assignment) {
+  return assignment[0].kind == op::add && assignment[0][0].is_variable(assignment.slot) &&
+         assignment[0][1].kind == op::memo_call;
+}
+
 flow update(const node& n, machine& m, value* frame) {
   const value item = evaluate(*n.first, m, frame);
   const value position = evaluate(*n.second, m, frame);
@@ -34,6 +47,10 @@ flow update(const node& n, machine& m, value* frame) {
 
 flow branch(const node& n, machine& m, value* frame) {
   return run(test(*n.first, m, frame) == logical::yes ? *n.second : n[2], m, frame);
+}
+
+flow branch_without_else(const node& n, machine& m, value* frame) {
+  return test(*n.first, m, frame) == logical::yes ? run(*n.second, m, frame) : flow::next;
 }
 
 flow choose(const node& n, machine& m, value* frame) {
@@ -123,6 +140,9 @@ flow for_each(const node& n, machine& m, value* frame) {
 }  // namespace
 
 bool link_statement(node& tree) {
+  const bool nests = tree.kind == op::branch || tree.kind == op::for_each || tree.kind == op::repeat;
+  for (const node** inner : {&tree.first, &tree.second})
+    if (nests && (*inner)->kind == op::block && (*inner)->operands.size() == 1) *inner = (*inner)->first;
   switch (tree.kind) {
     case op::block:
       tree.run = block;
@@ -131,9 +151,11 @@ bool link_statement(node& tree) {
         return block(n, m, frame) == flow::returned ? m.returned : value{};
       };
       break;
-    case op::assign: tree.run = assign; break;
+    case op::assign: tree.run = accumulates(tree) ? accumulate : assign; break;
     case op::update: tree.run = update; break;
-    case op::branch: tree.run = branch; break;
+    case op::branch:
+      tree.run = tree[2].kind == op::block && tree[2].operands.empty() ? branch_without_else : branch;
+      break;
     case op::choose: tree.run = choose; break;
     case op::give: tree.run = give; break;
     case op::repeat: tree.run = tree.operands.size() > 3 ? counted_repeat : open_repeat; break;

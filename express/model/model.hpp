@@ -43,18 +43,6 @@ class model {
   /// The shape must have instances.
   const population& population_of(const shape& type) const { return populations_[places_[type.id]]; }
 
-  /// Loads into the cache what a walk through these instances is about to need. They lie far apart
-  /// in memory, so waiting for each in turn would take longer than most rules do.
-  void prefetch(std::span<const cell> coming) const {
-    if (coming.size() <= 24) return;
-    __builtin_prefetch(coming[24].target());
-    __builtin_prefetch(coming[24].target()->cells() + 2);
-    __builtin_prefetch(&first_use_[coming[12].target()->index]);
-    const std::uint32_t use = first_use_[coming[6].target()->index];
-    __builtin_prefetch(roles_.data() + use);
-    __builtin_prefetch(users_.data() + use);
-  }
-
   /// The instances of an entity and its subtypes, by rank.
   std::span<const cell> extent(const entity& of) const;
   std::size_t extent_size(const entity& of) const;
@@ -71,6 +59,7 @@ class model {
 
   std::span<const cell> users(const row& target, const attribute& through) const {
     const std::span<const std::uint16_t> all = roles(target);
+    if (all.size() == 1) return users(target).first(all[0] == through.key);
     const auto [first, last] = std::equal_range(all.begin(), all.end(), through.key);
     return users(target).subspan(first - all.begin(), last - first);
   }

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "express/part21/runs.hpp"
+
 namespace grp::express {
 namespace {
 
@@ -13,27 +15,6 @@ namespace {
 constexpr std::ptrdiff_t short_digits = 14;
 
 constexpr bool ends_value(char c) { return c == ',' || c == ')'; }
-
-const char* read_digits(const char* p, std::uint64_t& number) {
-  for (number = 0; is_digit(*p); ++p) number = number * 10 + (*p - '0');
-  return p;
-}
-
-const char* skip_keyword(const char* p) {
-  static constexpr auto belongs = [] {
-    std::array<bool, 256> table{};
-    for (char c = '0'; c <= '_'; ++c) table[c] = is_word(c);
-    return table;
-  }();
-  while (belongs[static_cast<unsigned char>(*p)]) ++p;
-  return p;
-}
-
-/// Skips what stands for itself in a string.
-const char* skip_plain_text(const char* p) {
-  while (static_cast<signed char>(*p) >= ' ' && *p != '\'' && *p != '\\') ++p;
-  return p;
-}
 
 template <class Test>
 bool consists_of(std::string_view text, Test test) {
@@ -66,6 +47,13 @@ cell parameter_reader::text(cell_kind kind, std::string_view bytes) {
   *length = static_cast<std::uint32_t>(bytes.size());
   std::memcpy(length + 1, bytes.data(), bytes.size());
   return {kind, length};
+}
+
+inline cell parameter_reader::shared_string(std::string_view bytes) {
+  if (bytes.empty() || bytes.size() > 20) return text(cell_kind::string, bytes);
+  cell& recent = recent_strings_[quick_hash(bytes) % recent_strings_.size()];
+  if (!recent.is(cell_kind::string) || recent.text() != bytes) recent = text(cell_kind::string, bytes);
+  return recent;
 }
 
 std::string_view parameter_reader::fold_case(std::string_view keyword) {
@@ -147,12 +135,10 @@ inline bool parameter_reader::read_plain_number() {
     if (ends_value(*++after)) {
       if (digits != start) real = -real;
     } else {
-      after = fast_float::from_chars(start, text_.end, real, fast_float::chars_format::fixed).ptr;
-      if (*after == 'E') {
-        const auto parsed = fast_float::from_chars(start, text_.end, real);
-        if (parsed.ec != std::errc() || std::isinf(real)) return false;
-        after = parsed.ptr;
-      }
+      const auto parsed = fast_float::from_chars(start, text_.end, real);
+      // What it takes must be Part 21's spelling, which has no lower-case e.
+      if (parsed.ec != std::errc() || std::isinf(real) || *skip_digits(after) == 'e') return false;
+      after = parsed.ptr;
     }
     result = cell(real);
   }
@@ -204,7 +190,7 @@ bool parameter_reader::read_string() {
   const char* after = skip_plain_text(start + 1);
   if (*after == '\'' && ends_value(after[1])) {
     text_.next = after + 1;
-    push(text(cell_kind::string, {start + 1, after}));
+    push(shared_string({start + 1, after}));
     return true;
   }
   const std::optional<std::string_view> decoded = text_.take_string();

@@ -54,6 +54,8 @@ class parameter_reader {
   cell enumeration(std::string_view item);
   cell binary(std::string_view digits);
   cell text(cell_kind kind, std::string_view bytes);
+  /// Names and labels repeat, so a short string shares the memory of a recent equal one.
+  cell shared_string(std::string_view bytes);
   cell damaged(finding_kind kind, std::string message);
   std::string_view fold_case(std::string_view keyword);
   bool fail(std::string_view expected);
@@ -73,6 +75,7 @@ class parameter_reader {
   cell* top_;
   std::uint64_t references_ = 0;  ///< Counts those read, to tell which lists hold any.
   std::string folded_;
+  std::array<cell, 512> recent_strings_{};
 };
 
 }  // namespace grp::express

@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "express/part21/runs.hpp"
+
 namespace grp::express {
 namespace {
 
@@ -49,9 +51,8 @@ bool record_reader::read_name() {
   record_line_ = text_.line;
   parameters_.reset();
   std::uint64_t name = 0;
-  const char* after = text_.next;
-  for (; is_digit(*after); ++after) name = name * 10 + (*after - '0');
-  if (*after == '=' && after > text_.next && after - text_.next < 20) {
+  const char* after = read_digits(text_.next, name);
+  if ((*after == '=' || *after == ' ') && after > text_.next && after - text_.next < 20) {
     text_.next = after;
   } else if (const std::string_view digits = text_.take_while(is_digit);
              std::from_chars(digits.begin(), digits.end(), name).ec != std::errc()) {
@@ -120,16 +121,23 @@ inline const record_reader::layout& record_reader::layout_of(std::string_view ke
   if (const auto known = layouts_.find(absl::string_view(keywords.data(), keywords.size()));
       known != layouts_.end())
     return *known->second;
-  if (layouts_.size() == max_layouts) layouts_.clear();
+  if (layouts_.size() == max_layouts) {
+    layouts_.clear();
+    recent_layouts_ = {};
+  }
   return *layouts_.emplace(keywords, std::make_unique<layout>(make_layout(keywords))).first->second;
 }
 
 inline bool record_reader::read_simple(const layout*& found) {
-  const std::string_view keyword = parameters_.take_keyword();
-  if (!keyword.empty()) {
+  if (const char* after = skip_keyword(text_.next); after != text_.next && (*after == '(' || *after == ' ')) {
+    const std::string_view regular(std::exchange(text_.next, after), after);
+    const layout*& recent = recent_layouts_[quick_hash(regular) % recent_layouts_.size()];
+    if (recent == nullptr || recent->keywords != regular) recent = &layout_of(regular);
+    found = recent;
+  } else if (const std::string_view keyword = parameters_.take_keyword(); !keyword.empty()) {
     found = &layout_of(keyword);
-    text_.entity = found->label;
   }
+  if (found != nullptr) text_.entity = found->label;
   if (found != nullptr && text_.accept('(')) return parameters_.read_list();
   parameters_.problem = fmt::format("expected {}, found {}", found != nullptr ? "'('" : "an entity name",
                                     text_.describe_next());
@@ -225,6 +233,7 @@ void record_reader::map_parts(layout& result, const std::vector<const entity*>& 
 
 record_reader::layout record_reader::make_layout(std::string_view keywords) const {
   layout result;
+  result.keywords = keywords;
   const bool complex = keywords.starts_with(' ');
   std::vector<std::string_view> words;
   std::vector<const entity*> parts;

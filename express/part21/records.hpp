@@ -30,6 +30,7 @@ class record_reader {
   /// How the keywords of a record map to a shape. Worked out once for each spelling.
   struct layout {
     const shape* type = nullptr;
+    std::string keywords;
     std::string label;                  ///< The entity, for findings.
     std::vector<std::string> parts;     ///< Of a complex record.
     std::vector<std::uint32_t> counts;  ///< The number of parameters of each part.
@@ -55,6 +56,7 @@ class record_reader {
   arena& memory_;
   parameter_reader parameters_;
   absl::flat_hash_map<std::string, std::unique_ptr<layout>> layouts_;
+  std::array<const layout*, 512> recent_layouts_{};
   std::string keywords_;                ///< Of a complex record: each after a space.
   std::vector<std::size_t> part_ends_;  ///< In parameters_.cells().
   const char* record_start_ = nullptr;

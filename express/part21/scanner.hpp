@@ -23,6 +23,7 @@ struct scanner {
 
   /// Skips white space and comments.
   void skip_space() {
+    next += *next == ' ';
     if (static_cast<unsigned char>(*next) <= ' ' || *next == '/') skip_any_space();
   }
 

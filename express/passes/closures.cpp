@@ -57,7 +57,30 @@ const node* next_of_reach(const routine& function, const comprehension& form) {
   return matches ? &(*loop)[0] : nullptr;
 }
 
+/// Whether a function gives the distinct elements of its argument.
+bool calls_distinct(program& in, const node& tree) {
+  if (tree.kind != op::call || tree.operands.size() != 1) return false;
+  routine& function = in.compiled(tree.callee->origin, variant::normal);
+  const comprehension form = as_collection(function);
+  return form.steps != nullptr && is_distinct(function, form);
+}
+
 }  // namespace
+
+node* loop_over_users(program& in, routine& target, node& loop) {
+  node* source = loop.operands[0];
+  node* body = loop.operands[1];
+  for (; source->kind != op::users; source = source->operands[0]) {
+    if (source->kind == op::query) {
+      node* wanted = substitute(target, (*source)[1], source->slot, *target.make_variable(loop.slot));
+      body = target.make(op::branch, {wanted, body, target.make(op::block)});
+    } else if (source->kind != op::instances_only && &without_conform(*source) == source &&
+               !calls_distinct(in, *source)) {
+      return &loop;
+    }
+  }
+  return target.make_in(loop.slot, op::for_each, {source, body});
+}
 
 void build_fused(program& in, routine& target) {
   routine& function = in.compiled(target.origin, variant::normal);
@@ -83,7 +106,7 @@ void build_fused(program& in, routine& target) {
   const slot_number parent = target.new_slot();
   node* recursion = target.make_call(op::memo_call, target, {target.make_variable(parent)});
   steps.push_back(target.make_in(parent, op::for_each, {parents, add_to(target, form.set, recursion)}));
-  target.body = collect(target, form.set, steps);
+  target.body = collect(in, target, form.set, steps);
   target.worth_remembering = true;
 }
 

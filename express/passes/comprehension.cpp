@@ -136,11 +136,13 @@ node* add_to(routine& into, slot_number set, node* added) {
   return into.make_in(set, op::assign, {into.make(op::add, {into.make_variable(set), added})});
 }
 
-node* collect(routine& into, slot_number set, const std::vector<node*>& steps) {
+node* collect(program& in, routine& into, slot_number set, const std::vector<node*>& steps) {
   node* body = into.make(
       op::block, {into.make_in(set, op::assign, {into.make_constant(value::empty(value_kind::set))})});
   body->operands.insert(body->operands.end(), steps.begin(), steps.end());
   body->operands.push_back(into.make(op::give, {into.make_variable(set)}));
+  rewrite(body,
+          [&](node& each) { return each.kind == op::for_each ? loop_over_users(in, into, each) : &each; });
   return body;
 }
 

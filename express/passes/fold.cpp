@@ -6,12 +6,13 @@
 namespace grp::express {
 namespace {
 
+bool is_constant(const node* tree) { return tree->kind == op::constant; }
+
 bool is_foldable(const node& tree) {
   const bool pure = tree.kind == op::add || tree.kind == op::subtract || tree.kind == op::negate ||
                     tree.kind == op::aggregate ||
                     (tree.kind == op::conform && tree.static_type->base->kind != type_kind::array);
-  return pure && std::all_of(tree.operands.begin(), tree.operands.end(),
-                             [](const node* each) { return each->kind == op::constant; });
+  return pure && std::all_of(tree.operands.begin(), tree.operands.end(), is_constant);
 }
 
 /// `a(...) || b(...)` as one constructor.
@@ -35,16 +36,31 @@ node* join_constructors(const dictionary& schema, routine& target, node& combina
   return joined;
 }
 
+/// `||` copies its operands, so a constant there can be its own constructor.
+node* constructor_of(program& in, routine& target, node& operand) {
+  const bool in_constant = target.origin.self == nullptr && target.origin.body == nullptr;
+  if (operand.kind != op::named_constant || in_constant) return &operand;
+  const node& body = *in.compiled(operand.callee->origin, variant::normal).body;
+  const bool plain =
+      body.kind == op::construct && std::all_of(body.operands.begin(), body.operands.end(), is_constant);
+  return plain ? clone(target, body) : &operand;
+}
+
 }  // namespace
 
 void fold_constants(program& in, routine& target) {
   std::optional<machine> evaluator;
   rewrite(target.body, [&](node& each) {
+    if (each.kind == op::combine)
+      for (node*& side : each.operands) side = constructor_of(in, target, *side);
     if (each.kind == op::combine && each[0].kind == op::construct && each[1].kind == op::construct)
       return join_constructors(in.schema(), target, each);
     // SELF is an instance of its entity, and so of every supertype.
     const entity* owner = target.origin.self != nullptr ? target.origin.self->of_entity : nullptr;
     if (each.kind == op::group && each[0].is_variable(0) && owner != nullptr && owner->is_a(*each.of_entity))
+      return &each[0];
+    if (each.kind == op::conform && each.operands.size() == 1 && each[0].kind == op::conform &&
+        each[0].static_type == each.static_type)
       return &each[0];
     if (!is_foldable(each)) return &each;
     machine& m = evaluator ? *evaluator : evaluator.emplace(in);

@@ -231,7 +231,7 @@ void build_solver(program& in, routine& target) {
   node* steps = solving.block(*form.steps);
   if (steps == nullptr) return;
   if (unknown == 0) steps = substitute(target, *steps, 1, *target.make_variable(0));
-  target.body = collect(target, solving.set(), steps->operands);
+  target.body = collect(in, target, solving.set(), steps->operands);
   target.worth_remembering = true;
 }
 

@@ -10,7 +10,7 @@ namespace grp::express {
 /// Runs the program's passes on a lowered routine.
 void optimise(program& in, routine& target);
 
-// These simplify, and look at no other routine.
+// These simplify, and look at no other function.
 
 /// Computes what is constant, and joins chains of constructors into one.
 void fold_constants(program& in, routine& target);
@@ -54,8 +54,12 @@ comprehension as_collection(routine& function);
 /// For a function that gives FALSE unless it finds something. The step is `RETURN TRUE`.
 comprehension as_search(routine& function);
 
+/// For a loop whose turns only add to a set, so that a repeated turn changes nothing: goes straight
+/// through an instance's users, where it went through a filtered set of them.
+node* loop_over_users(program& in, routine& target, node& loop);
+
 /// The block `$set := []; steps; RETURN $set`.
-node* collect(routine& into, slot_number set, const std::vector<node*>& steps);
+node* collect(program& in, routine& into, slot_number set, const std::vector<node*>& steps);
 /// The step `$set := $set + added`.
 node* add_to(routine& into, slot_number set, node* added);
 /// Declines unless `operand` is an instance.
