@@ -140,6 +140,7 @@ int run(int argc, char** argv) {
 }  // namespace grp::cli
 
 int main(int argc, char** argv) {
+  grp::cli::prepare_heap();
   std::ios::sync_with_stdio(false);
   try {
     if (argc == 2 && std::string_view(argv[1]) == grp::cli::node_command)

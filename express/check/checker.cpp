@@ -11,8 +11,10 @@
 namespace grp::express {
 namespace {
 
-/// Below this many instances, waking other threads costs more than it saves.
-constexpr std::size_t smallest_parallel_model = 200;
+/// Most models below this many instances are done before other threads would have started. So one
+/// thread begins alone, and the others join only if it takes long.
+constexpr std::size_t smallest_parallel_model = 4000;
+constexpr std::chrono::milliseconds time_alone{4};
 
 /// All the jobs on one linked model.
 class job_list {
@@ -53,10 +55,12 @@ class job_list {
             });
           });
     };
-    if (population_->size() >= smallest_parallel_model)
-      parallel_for_each(work.count, run_job);
-    else
-      for (std::size_t i = 0; i < work.count; ++i) run_job(i);
+    std::size_t done = 0;
+    const auto deadline = std::chrono::steady_clock::now() + time_alone;
+    while (population_->size() < smallest_parallel_model && done < work.count &&
+           std::chrono::steady_clock::now() < deadline)
+      run_job(done++);
+    parallel_for_each(work.count - done, [&](std::size_t i) { run_job(done + i); });
 
     task_result result;
     for (const auto& each : collectors.idle()) {

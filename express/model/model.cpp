@@ -1,6 +1,7 @@
 #include "express/model/model.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <numeric>
 
@@ -84,6 +85,8 @@ class model::linker {
     {
       name_table names(count, largest_name_);
       parallel_for_each(runs_.size(), [&](std::size_t run) { number(run, names); });
+      // The runs' lists of rows were many small blocks, which the heap would keep.
+      if (count > 100'000) malloc_trim(0);
       if (has_duplicates_) disown_duplicates(names, sink);
       mark_mentions(names);
       parallel_for_each(runs_.size(), [&](std::size_t run) { resolve(run, names); });

@@ -141,9 +141,13 @@ class resolver {
       while (member->kind == type_kind::defined && member->rules.empty()) member = member->element;
       return !member->rules.empty() || member->has_select_rules;
     };
+    std::vector<type*> composite;
+    for (type& each : all_.types)
+      if (each.element != nullptr || !each.members.empty()) composite.push_back(&each);
     for (bool changed = true; changed;) {
       changed = false;
-      for (type& each : all_.types) {
+      for (type* next : composite) {
+        type& each = *next;
         if (!each.has_select_rules && std::any_of(each.members.begin(), each.members.end(), constrains))
           changed = each.has_select_rules = true;
         if (each.has_rules) continue;

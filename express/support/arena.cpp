@@ -1,6 +1,7 @@
 #include "express/support/arena.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -25,11 +26,13 @@ pages::pages(std::size_t size, use expected) : size_(size) {
   if (size < smallest_mapping) {
     data_ = static_cast<char*>(std::calloc(size + 1, 1));
     if (data_ == nullptr) throw std::bad_alloc();
-  } else if (expected == use::sparse || size < huge_page / 2) {
+  } else if (expected == use::sparse || size < huge_page) {
     data_ = map(size);
     if (expected == use::sparse) madvise(data_, size, MADV_NOHUGEPAGE);
   } else {
-    size_ = (size + huge_page - 1) & ~(huge_page - 1);
+    // Only the start is aligned: a huge page for the tail would be mostly waste.
+    const auto page = static_cast<std::size_t>(getpagesize());
+    size_ = (size + page - 1) / page * page;
     char* wide = map(size_ + huge_page);
     const std::size_t lead = -reinterpret_cast<std::uintptr_t>(wide) & (huge_page - 1);
     data_ = wide + lead;
