@@ -1,5 +1,6 @@
 #include <grp/express/checker.hpp>
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include "express/check/jobs.hpp"
@@ -33,7 +34,14 @@ class job_list {
   std::uint32_t size() const { return static_cast<std::uint32_t>(jobs_.size()); }
   const model& population() const { return *population_; }
 
-  task_result run(task work) {
+  std::string running_rule() const {
+    const std::lock_guard lock(busy_mutex_);
+    for (const inspector* worker : busy_)
+      if (const code* rule = worker->at_hand) return name_of_rule(*rule);
+    return {};
+  }
+
+  task_result run(task work, const std::stop_token& stop = {}) {
     if (work.first > size() || work.count > size() - work.first)
       throw std::out_of_range("the task is not of this model");
     struct collector {
@@ -42,6 +50,7 @@ class job_list {
     };
     pool<collector> collectors;
     const auto run_job = [&](std::size_t i) {
+      if (stop.stop_requested()) return;
       const job& next = jobs_[work.first + i];
       collectors.borrow(
           [&] {
@@ -50,7 +59,7 @@ class job_list {
           [&](collector& into) {
             with_inspector([&](inspector& worker) {
               worker.begin_job(into.sink, next.siblings);
-              next.run(worker);
+              watched(worker, stop, next);
               worker.take_costs(into.costs);
             });
           });
@@ -62,6 +71,7 @@ class job_list {
       run_job(done++);
     parallel_for_each(work.count - done, [&](std::size_t i) { run_job(done + i); });
 
+    if (stop.stop_requested()) throw std::runtime_error("the check was stopped");
     task_result result;
     for (const auto& each : collectors.idle()) {
       merge(result.found, each->sink.take(), options_.limit);
@@ -77,6 +87,22 @@ class job_list {
                        work);
   }
 
+  void watched(inspector& worker, const std::stop_token& stop, const job& next) {
+    worker.at_hand = nullptr;
+    worker.stop = stop;
+    {
+      const std::lock_guard lock(busy_mutex_);
+      busy_.push_back(&worker);
+    }
+    const absl::Cleanup leave = [&] {
+      const std::lock_guard lock(busy_mutex_);
+      std::erase(busy_, &worker);
+    };
+    next.run(worker);
+  }
+
+  mutable std::mutex busy_mutex_;
+  std::vector<const inspector*> busy_;
   schema::state& rules_;
   std::unique_ptr<model> population_;
   check_options options_;
@@ -178,7 +204,11 @@ std::vector<task> checker::plan(std::size_t most) const {
   return tasks;
 }
 
-task_result checker::run(task work) const { return state_->jobs->run(work); }
+task_result checker::run(task work, const std::stop_token& stop) const {
+  return state_->jobs->run(work, stop);
+}
+
+std::string checker::running_rule() const { return state_->jobs->running_rule(); }
 
 findings check(const schema& rules, const source& model_text, check_options options) {
   findings all = check_header(model_text, options.limit).found;

@@ -83,7 +83,8 @@ class inspector {
   template <class Work>
   value evaluate(const code& rule, Work work) {
     m.begin();
-    if (strikes_.given_up(rule)) [[unlikely]]
+    at_hand.store(&rule, std::memory_order_relaxed);
+    if (strikes_.given_up(rule) || stop.stop_requested()) [[unlikely]]
       return m.raise(given_up);
     const bool sampled = timed_ && start_timing(rule);
     const value result = work();
@@ -105,6 +106,9 @@ class inspector {
 
   machine m;
   const model& population;
+  /// How other threads see the rule that was begun last, and give up all that follow.
+  std::atomic<const code*> at_hand = nullptr;
+  std::stop_token stop;
   type_screens& screens;
 
  private:

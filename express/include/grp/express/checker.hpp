@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <map>
+#include <stop_token>
 
 namespace grp::express {
 
@@ -55,8 +56,10 @@ class checker {
 
   /// Divides all jobs into at most `most` tasks.
   std::vector<task> plan(std::size_t most) const;
-  /// Thread-safe.
-  task_result run(task work) const;
+  /// Thread-safe. Throws std::runtime_error soon after a stop is requested.
+  task_result run(task work, const std::stop_token& stop = {}) const;
+  /// A rule that some thread is evaluating, or nothing. Thread-safe.
+  std::string running_rule() const;
 
  private:
   struct state;
