@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include <iostream>
 #include <thread>
 
 #include <caf/actor_system.hpp>
@@ -9,8 +10,8 @@
 #include <caf/event_based_actor.hpp>
 #include <caf/scoped_actor.hpp>
 
+#include "grp/groups/crew.hpp"
 #include "grp/groups/group.hpp"
-#include "grp/groups/local_nodes.hpp"
 
 namespace grp::bench {
 
@@ -39,17 +40,19 @@ namespace {
 
 using clock = std::chrono::steady_clock;
 
-caf::behavior sleeper(double slowdown) {
+caf::behavior sleeper() {
   prctl(PR_SET_TIMERSLACK, 1);
   // What the kernel adds to one sleep is taken off the next, so that its timers are not counted as the
   // farm's overhead. Time between tasks is never made up.
   auto overslept = std::make_shared<clock::duration>();
+  auto slowdown = std::make_shared<double>(1);
   return {
+      [=](caf::put_atom, double factor) { *slowdown = factor; },
       [=](work_atom, const std::vector<task>& chunk) {
         std::vector<std::uint64_t> results;
         results.reserve(chunk.size());
         for (const auto& x : chunk) {
-          auto end = clock::now() + std::chrono::round<clock::duration>(x.time * slowdown) - *overslept;
+          auto end = clock::now() + std::chrono::round<clock::duration>(x.time * *slowdown) - *overslept;
           std::this_thread::sleep_until(end);
           *overslept = clock::now() - end;
           results.push_back(x.index + x.payload.size());
@@ -60,32 +63,35 @@ caf::behavior sleeper(double slowdown) {
   };
 }
 
-services sleeper_service() {
-  return {{"sleeper", [](caf::actor_system& system, const caf::message& x) {
-             return x.match_elements<double>() ? system.spawn<caf::detached>(sleeper, x.get_as<double>(0))
-                                               : nullptr;
-           }}};
+caf::actor spawn_sleeper(caf::actor_system& system, const caf::message&) {
+  return system.spawn<caf::detached>(sleeper);
 }
 
-void prepare(caf::actor_system_config& config, reach scope) {
-  configure(config, scope);
+void prepare(caf::actor_system_config& config) {
   config.add_message_types<caf::id_block::grp_bench>();
   config.set("scheduler.max-threads", 1);
 }
 
+const program grpbench{"grpbench", GRP_VERSION, prepare, {{"sleeper", spawn_sleeper}}};
+
 [[noreturn]] void fail(const caf::error& error) { throw std::runtime_error{describe(error)}; }
 
-std::vector<member> spawn_workers(node& here, local_nodes& children, const farm_setup& setup) {
-  auto hosts = children.start(setup.local_nodes);
-  if (!hosts) fail(hosts.error());
-  if (hosts->empty()) hosts->push_back(here.name());
-  std::vector<member> workers;
-  for (auto slowdown : setup.slowdowns) {
-    auto worker =
-        here.spawn((*hosts)[workers.size() % hosts->size()], "sleeper", caf::make_message(slowdown));
-    if (!worker) fail(worker.error());
-    workers.push_back({worker->handle});
+/// Takes them from the nodes in turn. There are fewer than wanted if nodes are absent.
+std::vector<member> choose_workers(node& here, const crew& others, const farm_setup& setup) {
+  auto wanted = setup.slowdowns.size();
+  if (setup.where.is_alone()) {
+    auto workers = here.spawn_members(std::vector(wanted, here.name()), "sleeper");
+    return workers ? *workers : throw std::runtime_error{describe(workers.error())};
   }
+  others.wait();
+  for (const auto& line : others.warnings()) std::cerr << "grpbench: " << line << '\n';
+  std::map<caf::node_id, std::size_t> counts;
+  std::multimap<std::size_t, caf::actor> by_turn;
+  for (const auto& x : others.members()) by_turn.emplace(counts[x.handle.node()]++, x.handle);
+  if (by_turn.empty()) throw std::runtime_error{"no node is available"};
+  std::vector<member> workers;
+  for (auto next = by_turn.begin(); next != by_turn.end() && workers.size() < wanted; ++next)
+    workers.push_back({next->second});
   return workers;
 }
 
@@ -113,13 +119,20 @@ milliseconds run_once(caf::actor_system& system, const std::vector<member>& work
 
 }  // namespace
 
-std::vector<milliseconds> run_farm(const profile& tasks, const farm_setup& setup) {
+std::vector<milliseconds> run_farm(const profile& tasks, farm_setup& setup) {
   caf::actor_system_config config;
-  prepare(config, setup.local_nodes > 0 ? reach::network : reach::process);
+  configure(config, grpbench, setup.where);
   caf::actor_system system{config};
-  node here{system, "local", sleeper_service()};
-  local_nodes children{here, {std::filesystem::read_symlink("/proc/self/exe"), node_command}};
-  auto workers = spawn_workers(here, children, setup);
+  node here{system, "local", grpbench.offered};
+  crew others{here,
+              grpbench,
+              setup.where,
+              {.service = "sleeper", .total_members = static_cast<std::uint32_t>(setup.slowdowns.size())}};
+  auto workers = choose_workers(here, others, setup);
+  setup.slowdowns.resize(workers.size());
+  setup.nodes = others.nodes().size();
+  for (std::size_t i = 0; i < workers.size(); ++i)
+    caf::anon_send(workers[i].handle, caf::put_atom_v, setup.slowdowns[i]);
 
   bytes payload{std::string(tasks.payload_bytes, 'x')};
   std::vector<task> all;
@@ -130,10 +143,8 @@ std::vector<milliseconds> run_farm(const profile& tasks, const farm_setup& setup
   return times;
 }
 
-int run_node() {
-  caf::actor_system_config config;
-  prepare(config, reach::network);
-  return run_local_node(config, sleeper_service());
+std::optional<int> run_node_command(int argc, char** argv) {
+  return run_cluster_command(grpbench, argc, argv);
 }
 
 }  // namespace grp::bench

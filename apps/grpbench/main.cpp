@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "apps/grpbench/report.hpp"
+#include "grp/groups/cli.hpp"
 
 namespace grp::bench {
 namespace {
@@ -62,8 +63,7 @@ void add_options(CLI::App& command, farm_arguments& x) {
       ->excludes(tasks, mean, stddev, kind, payload, seed);
   command.add_option("--slow-worker", x.slow_worker, "Make one worker this many times as slow")
       ->check(between(1, 1000));
-  command.add_option("--local-nodes", x.setup.local_nodes, "Spread the workers over this many processes")
-      ->check(CLI::Range(0, 256));
+  add_placement_options(command, x.setup.where);
   command.add_option("--repeat", x.setup.repeat, "Runs; the median is reported too")
       ->check(CLI::Range(1, 10'000));
   command.add_option("--format", x.format, "Of the report")->check(CLI::IsMember({"table", "text", "json"}));
@@ -94,16 +94,16 @@ void farm(farm_arguments& x) {
 }
 
 int run(int argc, char** argv) {
+  if (auto status = run_node_command(argc, argv)) return *status;
   CLI::App app{"Measures a farm's overhead with tasks that only sleep.", "grpbench"};
   app.require_subcommand(1)->footer(examples);
   farm_arguments arguments;
   add_options(*app.add_subcommand("farm", "Run a profile of tasks, and compare with the ideal schedule"),
               arguments);
-  auto* as_node = app.add_subcommand(node_command)->group("");
+  list_cluster_commands(app);
   try {
     app.parse(argc, argv);
-    if (*as_node) return run_node();
-    farm(arguments);
+    if (!is_spare_task(arguments.setup.where)) farm(arguments);
     return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;

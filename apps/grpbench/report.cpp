@@ -29,10 +29,11 @@ milliseconds median(std::vector<milliseconds> runs) {
 std::string table_report(const profile& tasks, const farm_setup& setup,
                          const std::vector<milliseconds>& runs) {
   yardstick against{tasks, setup};
-  auto text =
-      fmt::format("{} tasks, {:.1f} ms in all, on {} workers in {}\n\n", tasks.tasks.size(),
-                  against.serial.count(), setup.slowdowns.size(),
-                  setup.local_nodes == 0 ? "one process" : fmt::format("{} local nodes", setup.local_nodes));
+  auto text = fmt::format(
+      "{} tasks, {:.1f} ms in all, on {} workers in {}\n\n", tasks.tasks.size(), against.serial.count(),
+      setup.slowdowns.size(),
+      setup.nodes == 0 ? "one process"
+                       : fmt::format("{} {}nodes", setup.nodes, setup.where.local_nodes > 0 ? "local " : ""));
   text += fmt::format("{:<8}{:>12}{:>10}{:>10}\n", "run", "wall ms", "speed-up", "overhead");
   auto row = [&](const std::string& label, milliseconds wall) {
     text += fmt::format("{:<8}{:>12.2f}{:>10.2f}{:>9.2f}%\n", label, wall.count(), against.speedup(wall),
@@ -53,7 +54,7 @@ std::string json_report(const profile& tasks, const farm_setup& setup,
                                   {"overhead_percent", against.overhead_percent(wall)}};
   };
   nlohmann::ordered_json report{{"workers", setup.slowdowns.size()},
-                                {"local_nodes", setup.local_nodes},
+                                {"nodes", setup.nodes},
                                 {"tasks", tasks.tasks.size()},
                                 {"payload_bytes", tasks.payload_bytes},
                                 {"serial_ms", against.serial.count()},

@@ -142,13 +142,14 @@ void call::admit(member_state& joiner, const roster& members) {
   });
 }
 
-std::optional<job> call::make_job(ledger::part part) {
+std::optional<job> call::make_job(ledger::part part, const member_state& taker) {
   std::optional<job> result;
   run_policies([&] {
     auto message = rule_->input.chunk ? rule_->input.chunk(request_, {part.first, part.count})
                    : pieces_.empty()  ? request_
                                       : pieces_[part.first];
-    result = job{{id_, part.id, rule_, reliable_unicast, work_in(*rule_, message)}, message};
+    result = job{{id_, part.id, rule_, taker.route_for({route_.multicast, true}), work_in(*rule_, message)},
+                 message};
   });
   return result;
 }

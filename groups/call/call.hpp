@@ -40,7 +40,7 @@ class call {
   void admit(member_state& joiner, const roster& members);
 
   /// The message for a part that a member took from `parts()`; nothing if a policy failed.
-  std::optional<job> make_job(ledger::part part);
+  std::optional<job> make_job(ledger::part part, const member_state& taker);
 
   void record(ledger::part part, const std::string& member, caf::message&& value, caf::error&& error);
 

@@ -328,7 +328,7 @@ void dispatcher::hand_out(call& x, std::span<member_state* const> members, time_
       if (!part) continue;
       taken = true;
       changed_calls_.push_back(x.id());
-      if (auto next = x.make_job(*part)) launch(*member, &x, *next, next->message, now);
+      if (auto next = x.make_job(*part, *member)) launch(*member, &x, *next, next->message, now);
     }
   }
 }
@@ -340,7 +340,7 @@ void dispatcher::hedge(call& x, time_point now) {
     if (!copy) continue;
     roster_.find(copy->straggler)->stats.tasks_hedged += copy->what.count;
     changed_calls_.push_back(x.id());
-    if (auto next = x.make_job(copy->what)) launch(*member, &x, *next, next->message, now);
+    if (auto next = x.make_job(copy->what, *member)) launch(*member, &x, *next, next->message, now);
   }
   // The longer the wait has been, the less often it is worth a look.
   using duration = time_point::duration;

@@ -47,9 +47,10 @@ bool lifeline::wait_until(std::chrono::steady_clock::time_point deadline) const 
   return TEMP_FAILURE_RETRY(poll(&wanted, 1, remaining())) > 0;
 }
 
-child_process::child_process(const std::vector<std::string>& command) {
+child_process::child_process(const std::vector<std::string>& command, wiring how) {
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+  if (socketpair(AF_UNIX, (how == wiring::own_descriptor ? SOCK_SEQPACKET : SOCK_STREAM) | SOCK_CLOEXEC, 0,
+                 ends) != 0) {
     throw std::system_error{errno, std::generic_category(), "cannot make a socket pair"};
   }
   std::vector<char*> arguments;
@@ -59,10 +60,16 @@ child_process::child_process(const std::vector<std::string>& command) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], lifeline::inherited);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, lifeline::inherited + 1);
+  if (how == wiring::standard_streams) {
+    for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+      posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  } else {
+    posix_spawn_file_actions_adddup2(&actions, ends[1], lifeline::inherited);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, lifeline::inherited + 1);
+  }
   int failure = posix_spawnp(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
@@ -76,6 +83,18 @@ child_process::child_process(const std::vector<std::string>& command) {
 child_process::~child_process() {
   if (pid_ != 0) finish();
   close(descriptor_);
+}
+
+void child_process::close_input() const { shutdown(descriptor_, SHUT_WR); }
+
+std::string child_process::read_output(std::chrono::steady_clock::time_point deadline) const {
+  std::string output;
+  while (std::chrono::steady_clock::now() < deadline && line().wait_until(deadline)) {
+    auto more = line().receive();
+    if (!more) break;
+    output += *more;
+  }
+  return output;
 }
 
 void child_process::kill() const {

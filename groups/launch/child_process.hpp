@@ -9,7 +9,7 @@
 
 namespace grp::detail {
 
-/// One end of a private socket pair between a parent and its child. It keeps messages apart.
+/// One end of a private socket pair between a parent and its child.
 class lifeline {
  public:
   /// Where a child finds its end.
@@ -33,12 +33,19 @@ class lifeline {
   int descriptor_;
 };
 
-/// A child that is killed and reaped with this object. It inherits its lifeline and standard error,
-/// which is its standard output too, and no other descriptor.
+/// Where a child finds its lifeline.
+enum class wiring {
+  /// As `lifeline::inherited`, which keeps messages apart. Its output goes to the parent's standard error.
+  own_descriptor,
+  /// As its standard input, output and error.
+  standard_streams,
+};
+
+/// A child that is killed and reaped with this object. It inherits no descriptor but those of its wiring.
 class child_process {
  public:
   /// Throws `std::system_error` if the program cannot be run.
-  explicit child_process(const std::vector<std::string>& command);
+  explicit child_process(const std::vector<std::string>& command, wiring how = wiring::own_descriptor);
   ~child_process();
 
   child_process(const child_process&) = delete;
@@ -46,6 +53,12 @@ class child_process {
 
   pid_t pid() const { return pid_; }
   lifeline line() const { return lifeline{descriptor_}; }
+
+  /// The child reads the end of its input.
+  void close_input() const;
+
+  /// All that it writes until it closes its output, or the deadline passes.
+  std::string read_output(std::chrono::steady_clock::time_point deadline) const;
 
   /// Does not wait, so that many children can die at once.
   void kill() const;

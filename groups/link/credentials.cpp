@@ -7,6 +7,8 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include "groups/link/principal.hpp"
+
 namespace grp {
 namespace {
 
@@ -58,6 +60,11 @@ void extend(X509* certificate, int kind, const char* value) {
   check(X509_add_ext(certificate, extension.get(), -1));
 }
 
+void add_subject(X509* certificate, int field, const char* text) {
+  check(X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), field, MBSTRING_UTF8,
+                                   reinterpret_cast<const unsigned char*>(text), -1, -1, 0));
+}
+
 certificate_ptr draft(const std::string& name, EVP_PKEY* key) {
   certificate_ptr result{check(X509_new())};
   owned<BIGNUM, BN_free> serial{check(BN_new())};
@@ -66,8 +73,7 @@ certificate_ptr draft(const std::string& name, EVP_PKEY* key) {
   check(X509_set_version(result.get(), X509_VERSION_3));
   check(X509_gmtime_adj(X509_getm_notBefore(result.get()), -clock_allowance));
   check(X509_set_pubkey(result.get(), key));
-  check(X509_NAME_add_entry_by_NID(X509_get_subject_name(result.get()), NID_commonName, MBSTRING_UTF8,
-                                   reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0));
+  add_subject(result.get(), NID_commonName, name.c_str());
   return result;
 }
 
@@ -88,11 +94,13 @@ authority authority::generate(std::chrono::days validity) {
   return {to_pem(root.get()), to_pem(key.get())};
 }
 
-credentials authority::issue(const std::string& name) const {
+credentials authority::issue(const std::string& name, role holder) const {
   certificate_ptr root{check(PEM_read_bio_X509(reader(certificate).get(), nullptr, nullptr, nullptr))};
   key_ptr root_key{check(PEM_read_bio_PrivateKey(reader(private_key).get(), nullptr, nullptr, nullptr))};
   auto key = generate_key();
   auto leaf = draft(name, key.get());
+  add_subject(leaf.get(), NID_organizationalUnitName,
+              detail::role_names.at(static_cast<std::size_t>(holder)));
   check(X509_set1_notAfter(leaf.get(), X509_get0_notAfter(root.get())));
   extend(leaf.get(), NID_basic_constraints, "critical,CA:FALSE");
   sign(leaf.get(), root.get(), root_key.get());

@@ -1,5 +1,8 @@
 #include "groups/link/link_hub.hpp"
 
+#include <fcntl.h>
+
+#include <condition_variable>
 #include <future>
 #include <list>
 #include <mutex>
@@ -24,7 +27,7 @@ using tcp_acceptor = asio::basic_socket_acceptor<tcp, executor>;
 using handler = std::function<void(const std::error_code&, std::size_t)>;
 
 /// Negotiated by ALPN, in its format. Raise it with every change to what nodes say to each other.
-constexpr std::string_view protocol_version = "\x05grp/1";
+constexpr std::string_view protocol_version = "\x05grp/2";
 
 constexpr std::size_t max_unread = std::size_t{4} << 20;
 
@@ -62,11 +65,27 @@ asio::ssl::context make_tls_context(const credentials& identity) {
 std::string explain(const std::error_code& error) {
   if (error == asio::error::eof || error == asio::ssl::error::stream_truncated)
     return "the peer closed the link";
-  if (error.category() == asio::error::get_ssl_category() &&
-      ERR_GET_REASON(error.value()) == SSL_R_TLSV1_ALERT_NO_APPLICATION_PROTOCOL) {
-    return "it speaks another version of the protocol";
+  if (error.category() != asio::error::get_ssl_category()) return error.message();
+  switch (ERR_GET_REASON(error.value())) {
+    case SSL_R_TLSV1_ALERT_NO_APPLICATION_PROTOCOL: return "it speaks another version of the protocol";
+    case SSL_R_CERTIFICATE_VERIFY_FAILED: return "its credentials are of another cluster, or have expired";
+    case SSL_R_TLSV1_ALERT_UNKNOWN_CA:
+    case SSL_R_TLSV1_ALERT_DECRYPT_ERROR:
+    case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED:
+    case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE: return "it does not accept these credentials";
+    default: return error.message();
   }
-  return error.message();
+}
+
+principal principal_of(X509* certificate) {
+  auto field = [certificate](int kind) {
+    char text[256] = "";
+    X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), kind, text, sizeof text);
+    return std::string{text};
+  };
+  auto known = std::find(role_names.begin(), role_names.end(), field(NID_organizationalUnitName));
+  return {field(NID_commonName),
+          known != role_names.end() ? static_cast<role>(known - role_names.begin()) : role::client};
 }
 
 tcp::endpoint to_asio(multicast::endpoint x) { return {asio::ip::address_v4{x.host.bits}, x.port}; }
@@ -104,7 +123,7 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
     // While this side does not read, it cannot tell whether the peer is silent.
     if (paused_) liveness_.on_received();
     auto action = liveness_.on_tick();
-    if (action == liveness::action::close) fail("the peer is silent");
+    if (action == liveness::action::close) fail(is_established() ? silence : no_answer);
     if (action == liveness::action::send_heartbeat && is_established()) send(true);
   }
 
@@ -115,15 +134,19 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
     close_reason_ = reason;
     writer_ = {};
     auto notify = std::exchange(notify_, {});
+    auto on_close = std::exchange(on_close_, {});
     lock.unlock();
+    changed_.notify_all();
     std::error_code ignored;
     stream_.next_layer().close(ignored);
     if (on_greeted_) std::exchange(on_greeted_, {})(shared_from_this(), false);
     if (notify) notify();
+    if (on_close) on_close();
   }
 
   bool is_open() const { return open_; }
   bool is_established() const { return open_ && !on_greeted_; }
+  bool is_stranger() const { return !is_established() && expected_peer_.empty(); }
 
   // -- link --
 
@@ -141,6 +164,28 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
     unread_.clear();
     return close_reason_.empty();
   }
+
+  std::optional<std::vector<char>> take(std::size_t size, std::chrono::milliseconds patience) override {
+    std::unique_lock lock{mutex_};
+    changed_.wait_for(lock, patience, [&] { return unread_.size() >= size || !close_reason_.empty(); });
+    if (unread_.size() < size) return {};
+    bool was_full = unread_.size() >= max_unread;
+    auto end = unread_.begin() + static_cast<std::ptrdiff_t>(size);
+    std::vector<char> result(unread_.begin(), end);
+    unread_.erase(unread_.begin(), end);
+    if (was_full && unread_.size() < max_unread) later([this] { receive(); });
+    return result;
+  }
+
+  void on_close(std::function<void()> notify) override {
+    std::unique_lock lock{mutex_};
+    if (close_reason_.empty()) return on_close_.swap(notify);
+    lock.unlock();
+    notify();
+  }
+
+  const principal& peer() const override { return peer_; }
+  multicast::address local_address() const override { return local_address_; }
 
   void write(std::vector<char> data) override {
     std::scoped_lock lock{mutex_};
@@ -183,11 +228,13 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
     unsigned version_size = 0;
     SSL_get0_alpn_selected(stream_.native_handle(), &version, &version_size);
     if (version_size == 0) return fail("it does not speak this protocol");
-    char name[256] = "";
-    auto* subject = X509_get_subject_name(SSL_get0_peer_certificate(stream_.native_handle()));
-    X509_NAME_get_text_by_NID(subject, NID_commonName, name, sizeof name);
-    if (!expected_peer_.empty() && expected_peer_ != name)
-      return fail(std::string{"the node there is "} + name);
+    peer_ = principal_of(SSL_get0_peer_certificate(stream_.native_handle()));
+    if (!expected_peer_.empty()) {
+      if (peer_.holder != role::node) return fail("it has the credentials of a client");
+      if (expected_peer_ != peer_.name) return fail("the node there is " + peer_.name);
+    }
+    std::error_code error;
+    local_address_ = {stream_.next_layer().local_endpoint(error).address().to_v4().to_uint()};
     liveness_ = {options_.tick, options_.silence};
     input_.resize(max_frame_size);
     receive();
@@ -207,6 +254,7 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
     paused_ = unread_.size() >= max_unread;
     auto notify = was_empty && !unread_.empty() ? notify_ : nullptr;
     lock.unlock();
+    changed_.notify_all();
     if (notify) notify();
     if (!paused_) receive();
   }
@@ -240,6 +288,8 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
   liveness liveness_;
   greeter on_greeted_;
   std::string expected_peer_;
+  principal peer_;
+  multicast::address local_address_;
   frame_reader reader_;
   std::vector<char> input_;
   std::vector<char> output_;
@@ -249,9 +299,11 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
 
   /// Guards the members below.
   mutable std::mutex mutex_;
+  std::condition_variable changed_;
   frame_writer writer_;
   std::vector<char> unread_;
   std::function<void()> notify_;
+  std::function<void()> on_close_;
   std::string close_reason_;
 };
 
@@ -286,13 +338,19 @@ class link_hub::impl {
     return port;
   }
 
-  std::shared_ptr<link> connect(const std::string& peer, multicast::endpoint remote) {
-    auto greeted = std::make_shared<std::promise<std::shared_ptr<link>>>();
-    asio::post(*io_, [this, &peer, remote, greeted] {
-      auto on_greeted = [greeted](std::shared_ptr<tls_link> x, bool) { greeted->set_value(std::move(x)); };
-      add(tcp_socket{io_->get_executor()}, on_greeted).connect(peer, to_asio(remote));
+  std::shared_ptr<link> connect(const std::string& peer, multicast::endpoint remote,
+                                const std::stop_token& stop) {
+    auto begun = std::make_shared<std::promise<std::shared_ptr<link>>>();
+    auto greeted = std::make_shared<std::promise<void>>();
+    asio::post(*io_, [this, peer, remote, begun, greeted] {
+      auto on_greeted = [greeted](const std::shared_ptr<tls_link>&, bool) { greeted->set_value(); };
+      auto& fresh = add(tcp_socket{io_->get_executor()}, on_greeted);
+      fresh.connect(peer, to_asio(remote));
+      begun->set_value(fresh.shared_from_this());
     });
-    auto result = greeted->get_future().get();
+    auto result = begun->get_future().get();
+    std::stop_callback give_up{stop, [&] { result->close(); }};
+    greeted->get_future().wait();
     if (auto reason = result->close_reason(); !reason.empty()) throw std::runtime_error{reason};
     return result;
   }
@@ -307,7 +365,7 @@ class link_hub::impl {
 
   tls_link& add(tcp_socket socket, tls_link::greeter on_greeted) {
     std::erase_if(links_, [](const auto& x) { return !x->is_open(); });
-    auto is_stranger = [](const auto& x) { return !x->is_established(); };
+    auto is_stranger = [](const auto& x) { return x->is_stranger(); };
     if (static_cast<std::size_t>(std::count_if(links_.begin(), links_.end(), is_stranger)) >= max_strangers) {
       (*std::find_if(links_.begin(), links_.end(), is_stranger))->fail("too many links are being opened");
     }
@@ -320,6 +378,7 @@ class link_hub::impl {
     door.acceptor.async_accept([this, &door](const std::error_code& error, tcp_socket socket) {
       door.accepting = false;
       if (error || stopped_) return;
+      fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
       auto on_greeted = [&door](std::shared_ptr<tls_link> x, bool ok) {
         if (ok) door.on_link(std::move(x));
       };
@@ -362,8 +421,9 @@ std::uint16_t link_hub::listen(multicast::endpoint local,
   return impl_->listen(local, std::move(on_link));
 }
 
-std::shared_ptr<link> link_hub::connect(const std::string& peer, multicast::endpoint remote) {
-  return impl_->connect(peer, remote);
+std::shared_ptr<link> link_hub::connect(const std::string& peer, multicast::endpoint remote,
+                                        const std::stop_token& stop) {
+  return impl_->connect(peer, remote, stop);
 }
 
 }  // namespace grp::detail

@@ -2,12 +2,19 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
+#include "groups/link/principal.hpp"
 #include "grp/groups/node.hpp"
 
 namespace grp::detail {
+
+/// Why a link closes when the other end hangs: before the handshake, and after it.
+inline constexpr const char* no_answer = "it does not answer";
+inline constexpr const char* silence = "the peer is silent";
 
 /// A stream of bytes to an authenticated node. Thread-safe; it may outlive its hub, closed.
 class link {
@@ -20,6 +27,15 @@ class link {
   /// Appends what has arrived. Returns false once the link is closed and nothing more will come.
   /// The link stops receiving while a few MiB are unread.
   virtual bool read(std::vector<char>& data) = 0;
+
+  /// Waits for exactly `size` bytes, a MiB at most, before `start`. Nothing if they do not come in time.
+  virtual std::optional<std::vector<char>> take(std::size_t size, std::chrono::milliseconds patience) = 0;
+
+  /// Calls `notify` once, on any thread, when the link is closed.
+  virtual void on_close(std::function<void()> notify) = 0;
+
+  virtual const principal& peer() const = 0;
+  virtual multicast::address local_address() const = 0;
 
   virtual void write(std::vector<char> data) = 0;
   virtual void close() = 0;
@@ -40,7 +56,9 @@ class link_hub {
   /// `on_link` runs on the hub's thread. Returns the port.
   std::uint16_t listen(multicast::endpoint local, std::function<void(std::shared_ptr<link>)> on_link);
 
-  std::shared_ptr<link> connect(const std::string& peer, multicast::endpoint remote);
+  /// The other end must prove to be the node `peer`.
+  std::shared_ptr<link> connect(const std::string& peer, multicast::endpoint remote,
+                                const std::stop_token& stop = {});
 
  private:
   class impl;

@@ -5,6 +5,7 @@
 #include <caf/proxy_registry.hpp>
 
 #include "groups/link/basp_bridge.hpp"
+#include "groups/node/workplace_state.hpp"
 #include "groups/wire/protocol.hpp"
 
 namespace grp::detail {
@@ -20,10 +21,10 @@ class agent final : public caf::event_based_actor {
   caf::behavior make_behavior() override {
     set_down_handler([this](scheduled_actor*, caf::down_msg& x) { on_down(x.source); });
     return {
-        [this](hello_atom, const std::string& peer, const caf::actor& its_agent,
-               const caf::actor& its_relay) {
+        [this](hello_atom, const std::string& peer, const caf::actor& its_agent, const caf::actor& its_relay,
+               bool far) {
           auto relay = system().registry().get<caf::actor>(relay_name);
-          send(relay, hello_atom_v, its_relay);
+          send(relay, hello_atom_v, its_relay, far);
           monitor(its_agent);
           std::scoped_lock lock{peers_->mutex};
           peers_->agents[peer] = its_agent;
@@ -31,6 +32,9 @@ class agent final : public caf::event_based_actor {
         },
         [this](caf::spawn_atom, const std::string& service, const caf::message& arguments) {
           return start(service, arguments);
+        },
+        [this](trace_atom, const caf::actor& tracer, caf::timespan job_time) {
+          workplace::of(system())->internals().trace_to(tracer, job_time);
         },
         [this](lost_atom, const caf::node_id& lost) { on_route_lost(lost); },
     };

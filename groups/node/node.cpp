@@ -7,7 +7,8 @@
 #include <caf/scoped_actor.hpp>
 
 #include "groups/link/basp_bridge.hpp"
-#include "groups/node/agent.hpp"
+#include "groups/node/node_state.hpp"
+#include "groups/node/workplace_state.hpp"
 #include "groups/policy/failure.hpp"
 #include "groups/relay/relay.hpp"
 #include "groups/wire/portable.hpp"
@@ -45,41 +46,41 @@ void configure(caf::actor_system_config& config, reach scope) {
   if (scope == reach::network) detail::load_io_module(config);
 }
 
-struct node::state {
-  caf::actor_system& system;
-  std::string name;
-  std::shared_ptr<detail::peer_table> peers = std::make_shared<detail::peer_table>();
-  caf::actor agent = {};
+std::shared_ptr<detail::link_hub> node::state::network() {
+  std::scoped_lock lock{mutex};
+  return hub;
+}
 
-  /// Guards the members below, which are set once.
-  std::mutex mutex = {};
-  std::unique_ptr<detail::link_hub> hub = {};
-  caf::actor relay = {};
-  multicast::address interface = {};
+void node::state::use_network(std::shared_ptr<detail::link_hub> links, const network_options& options) {
+  hub = std::move(links);
+  interface = options.interface;
+  relay = detail::spawn_relay(system, detail::proxies_of(system), options);
+  system.registry().put(detail::relay_name, relay);
+}
 
-  detail::link_hub* network() {
-    std::scoped_lock lock{mutex};
-    return hub.get();
-  }
+caf::actor node::state::agent_of(const std::string& where) const {
+  if (where == name) return agent;
+  std::scoped_lock lock{peers->mutex};
+  auto found = peers->agents.find(where);
+  return found != peers->agents.end() ? found->second : caf::actor{};
+}
 
-  /// Null if there is no such node.
-  caf::actor agent_of(const std::string& where) {
-    if (where == name) return agent;
-    std::scoped_lock lock{peers->mutex};
-    auto found = peers->agents.find(where);
-    return found != peers->agents.end() ? found->second : caf::actor{};
-  }
-};
+void node::state::add_peer(const std::string& peer, const caf::actor& its_agent, const caf::actor& its_relay,
+                           bool far) const {
+  ask(system, agent, caf::make_message(detail::hello_atom_v, peer, its_agent, its_relay, far));
+}
 
 node::node(caf::actor_system& system, std::string name, services offered)
     : state_(new state{system, std::move(name)}) {
   if (system.registry().get(detail::agent_name))
     throw std::logic_error{"an actor system can have only one node"};
+  state_->place = detail::open_workplace(system, state_->name);
   state_->agent = detail::spawn_agent(system, std::move(offered), state_->peers);
   system.registry().put(detail::agent_name, state_->agent);
 }
 
 node::~node() {
+  detail::close_workplace(system());
   state_->hub.reset();
   system().registry().erase(detail::agent_name);
   system().registry().erase(detail::relay_name);
@@ -102,18 +103,15 @@ caf::error node::enable_network(const network_options& options) {
     return refuse("the silence that closes a link must last at least four ticks");
   }
   try {
-    state_->hub = std::make_unique<detail::link_hub>(options.identity, options.links);
+    state_->use_network(std::make_shared<detail::link_hub>(options.identity, options.links), options);
   } catch (const std::runtime_error& error) {
     return refuse(std::string{"the credentials are not usable: "} + error.what());
   }
-  state_->interface = options.interface;
-  state_->relay = detail::spawn_relay(system(), detail::proxies_of(system()), options);
-  system().registry().put(detail::relay_name, state_->relay);
   return {};
 }
 
 caf::expected<multicast::endpoint> node::listen(std::uint16_t port) {
-  auto* hub = state_->network();
+  auto hub = state_->network();
   if (hub == nullptr) return no_network();
   multicast::endpoint local{state_->interface, port};
   try {
@@ -127,7 +125,7 @@ caf::expected<multicast::endpoint> node::listen(std::uint16_t port) {
 }
 
 caf::error node::connect(const std::string& peer, multicast::endpoint address) {
-  auto* hub = state_->network();
+  auto hub = state_->network();
   if (hub == nullptr) return no_network();
   if (state_->agent_of(peer)) return {};
   auto refuse = [&](const std::string& reason) {
@@ -143,13 +141,10 @@ caf::error node::connect(const std::string& peer, multicast::endpoint address) {
   }
   auto its_agent = detail::join_link(system(), link);
   if (!its_agent) return refuse(link->close_reason());
-  auto introduce = [this](const caf::actor& to, const std::string& name, const caf::actor& agent,
-                          const caf::actor& relay) {
-    return ask(system(), to, caf::make_message(detail::hello_atom_v, name, agent, relay));
-  };
-  auto its_relay = introduce(its_agent, name(), state_->agent, state_->relay);
+  auto its_relay = ask(system(), its_agent,
+                       caf::make_message(detail::hello_atom_v, name(), state_->agent, state_->relay, false));
   if (!its_relay) return refuse(describe(its_relay.error()));
-  introduce(state_->agent, peer, its_agent, *its_relay);
+  state_->add_peer(peer, its_agent, *its_relay, false);
   return {};
 }
 

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "groups/wire/protocol.hpp"
 #include "grp/groups/node.hpp"
+#include "grp/groups/workplace.hpp"
 #include "grp/multicast/receiver.hpp"
 
 namespace grp::detail {
@@ -14,15 +17,14 @@ namespace grp::detail {
 class inbound {
  public:
   /// The receiver's threads report to `self` with `(piece_atom, key, name, bytes)` and
-  /// `(finished_atom, key, failure)`.
+  /// `(finished_atom, key, name)`.
   inbound(caf::actor_system& system, caf::proxy_registry* proxies, caf::actor_addr self,
           multicast::address interface);
 
   void on_envelope(const caf::actor_addr& sender, envelope x);
   void on_piece(multicast::key_id key, const std::string& name, bytes piece);
-
-  /// `failure` is empty if the transfer succeeded.
-  void on_finished(multicast::key_id key, const std::string& failure);
+  void on_finished(multicast::key_id key, const std::string& name);
+  void on_block(const caf::actor_addr& sender, const link_block& block);
 
   void abort(const caf::actor_addr& sender, std::uint64_t parcel, const std::string& reason);
   void remove_peer(const caf::actor_addr& sender);
@@ -32,13 +34,18 @@ class inbound {
     caf::actor_addr sender;
     envelope cover;
     std::optional<multicast::key_id> key = {};
-    std::size_t missing = 0;
+    std::vector<bytes> pieces = {};
+    /// What has come over the link of each piece that is not whole.
+    std::map<std::uint32_t, std::string> missing = {};
     /// Transfers that have not finished. This node may repair them for others after it has its copy.
-    std::size_t running = 0;
+    std::set<std::string> running = {};
+    workplace::activity receiving = {};
     /// Delivered or failed.
     bool settled = false;
   };
 
+  void ask_for_pieces(incoming& parcel);
+  void accept(incoming& parcel, std::uint32_t piece, bytes content);
   void start_receiver();
   incoming* find(multicast::key_id key);
   void fail(incoming& parcel, const std::string& reason);
@@ -50,6 +57,7 @@ class inbound {
   caf::proxy_registry* proxies_;
   caf::actor_addr self_;
   multicast::address interface_;
+  std::shared_ptr<workplace> place_;
   /// In the order of their envelopes.
   std::list<incoming> parcels_;
   /// Made for the first transfer.

@@ -1,5 +1,7 @@
 #include "groups/relay/outbound.hpp"
 
+#include <lz4.h>
+
 #include <algorithm>
 
 #include "groups/wire/parcel.hpp"
@@ -8,8 +10,20 @@
 namespace grp::detail {
 namespace {
 
-/// A piece of up to a few packets goes in the envelope, since setting up a transfer takes as many.
-constexpr std::size_t max_enclosed_size = 4096;
+/// Below these sizes, for several receivers and for one, the link is quicker than setting up a transfer.
+constexpr std::size_t min_shared_transfer = std::size_t{64} << 10;
+constexpr std::size_t min_lone_transfer = std::size_t{8} << 20;
+constexpr std::size_t max_transfers = 32;
+constexpr std::size_t max_blocks_in_flight = 32;
+/// How long a firewall that drops the transfers delays a parcel.
+constexpr std::chrono::seconds transfer_timeout{3};
+
+bytes compress(std::string_view block) {
+  auto size = static_cast<int>(block.size());
+  std::string packed(LZ4_compressBound(size), '\0');
+  packed.resize(LZ4_compress_default(block.data(), packed.data(), size, static_cast<int>(packed.size())));
+  return bytes{std::move(packed)};
+}
 
 }  // namespace
 
@@ -17,9 +31,10 @@ outbound::outbound(caf::actor_system& system, caf::actor_addr self, const networ
     : system_(system),
       self_(std::move(self)),
       interface_(options.interface),
-      transport_(options.bulk_transport) {}
+      transport_(options.bulk_transport),
+      place_(workplace::of(system)) {}
 
-void outbound::add_peer(const caf::actor& relay) { peers_[relay.node()] = relay; }
+void outbound::add_peer(const caf::actor& relay, distance where) { peers_[relay.node()] = {relay, where}; }
 
 void outbound::remove_peer(const caf::node_id& peer) {
   peers_.erase(peer);
@@ -48,13 +63,15 @@ std::optional<std::uint64_t> outbound::ship(const shipment& cargo) {
   }
 
   auto id = ++last_parcel_;
-  envelope blank{id, cargo.group, {}, {}, {}, std::vector<bytes>(packed->pieces.size()), {}};
-  if (packed->pieces[0].size() <= max_enclosed_size) std::swap(blank.pieces[0], packed->pieces[0]);
+  envelope blank{id, cargo.group, {}, {}, {}, {}, {}, {}};
+  auto& pieces = packed->pieces;
+  if (pieces[0].size() < parcel::min_piece_size) blank.enclosed = pieces[0];
   outgoing* parcel = nullptr;
-  if (packed->pieces.size() > 1 || packed->pieces[0].size() > 0) {
-    outgoing fresh{cargo.group.address(), cargo.call, multicast::key::generate(), std::move(packed->pieces)};
+  if (pieces.size() > 1 || blank.enclosed.size() < pieces[0].size()) {
+    for (const auto& x : pieces) blank.labels.push_back({x.size(), digest_of(x.text())});
+    outgoing fresh{cargo.group.address(), cargo.call, multicast::key::generate(), std::move(pieces),
+                   place_->begin("transfer", "sending")};
     parcel = &parcels_.emplace(id, std::move(fresh)).first->second;
-    blank.key = parcel->key.to_hex();
   }
   std::map<caf::node_id, envelope> envelopes;
   for (std::size_t k = 0; k < relayed.size(); ++k) {
@@ -64,64 +81,112 @@ std::optional<std::uint64_t> outbound::ship(const shipment& cargo) {
     x.requests.push_back(cargo.requests[relayed[k]]);
     x.contents.push_back(std::move(packed->contents[k]));
   }
+  auto is_for_transfer = [&](const piece_label& x) {
+    return x.size >= (envelopes.size() > 1 ? min_shared_transfer : min_lone_transfer);
+  };
+  bool needs_key = std::any_of(blank.labels.begin(), blank.labels.end(), is_for_transfer);
   for (auto& [peer, x] : envelopes) {
-    if (parcel != nullptr) parcel->destinations[peer] = {peers_[peer]};
-    post(self_, peers_[peer], std::move(x));
+    const auto& to = peers_.at(peer);
+    if (parcel != nullptr) parcel->destinations[peer] = to;
+    if (parcel != nullptr && needs_key && to.where == distance::near) x.key = parcel->key.to_hex();
+    post(self_, to.relay, std::move(x));
   }
-  return parcel != nullptr ? std::optional{id} : std::nullopt;
+  return needs_key ? std::optional{id} : std::nullopt;
 }
 
-void outbound::on_ready(std::uint64_t parcel, const caf::node_id& peer, const std::string& endpoint) {
-  auto found = parcels_.find(parcel);
-  if (found == parcels_.end() || !found->second.destinations.contains(peer)) return;
-  auto address = multicast::endpoint::parse(endpoint);
-  if (!address) return forget_destination(parcel, peer);
-  found->second.destinations[peer].endpoint = address;
-  start_if_all_ready(parcel);
+outbound::destination* outbound::find(std::uint64_t id, const caf::node_id& peer) {
+  auto parcel = parcels_.find(id);
+  if (parcel == parcels_.end()) return nullptr;
+  auto found = parcel->second.destinations.find(peer);
+  return found != parcel->second.destinations.end() ? &found->second : nullptr;
+}
+
+void outbound::on_wishes(const caf::node_id& peer, const wish_list& wishes) {
+  auto* to = find(wishes.parcel, peer);
+  if (to == nullptr || std::exchange(to->answered, true)) return;
+  to->endpoint = multicast::endpoint::parse(wishes.endpoint);
+  for (auto piece : wishes.pieces) {
+    if (piece >= parcels_.at(wishes.parcel).pieces.size()) continue;
+    to->endpoint ? to->wanted.push_back(piece) : to->queue.push_back(piece);
+  }
+  send_blocks(wishes.parcel, *to);
+  start_if_all_ready(wishes.parcel);
+}
+
+void outbound::on_block_taken(std::uint64_t parcel, const caf::node_id& peer) {
+  auto* to = find(parcel, peer);
+  if (to == nullptr || to->blocks_in_flight == 0) return;
+  --to->blocks_in_flight;
+  send_blocks(parcel, *to);
+  retire_if_done(parcel);
+}
+
+void outbound::on_missed(std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer) {
+  auto* to = find(parcel, peer);
+  if (to == nullptr) return;
+  to->queue.push_back(piece);
+  send_blocks(parcel, *to);
+}
+
+void outbound::send_blocks(std::uint64_t id, destination& to) {
+  for (; !to.queue.empty() && to.blocks_in_flight < max_blocks_in_flight; ++to.blocks_in_flight) {
+    auto whole = parcels_.at(id).pieces.at(to.queue.front()).text();
+    auto block = whole.substr(to.offset, link_block::max_size);
+    post(self_, to.relay, link_block{id, to.queue.front(), compress(block)});
+    to.offset += block.size();
+    if (to.offset < whole.size()) continue;
+    to.queue.pop_front();
+    to.offset = 0;
+  }
 }
 
 bool outbound::start_transfers(std::uint64_t parcel) {
   auto found = parcels_.find(parcel);
   if (found == parcels_.end()) return false;
   bool waiting = false;
-  std::map<multicast::endpoint, caf::actor> relays;
+  std::map<std::uint32_t, std::vector<destination*>> receivers;
   for (auto& [peer, x] : found->second.destinations) {
-    waiting |= !x.endpoint;
-    if (x.endpoint && !std::exchange(x.started, true)) relays[*x.endpoint] = x.relay;
+    waiting |= !x.answered;
+    for (auto piece : std::exchange(x.wanted, {})) receivers[piece].push_back(&x);
   }
-  if (!relays.empty()) transfer(parcel, found->second, relays);
+  for (const auto& [piece, all] : receivers) {
+    auto least = all.size() > 1 ? min_shared_transfer : min_lone_transfer;
+    bool worthwhile = found->second.pieces[piece].size() >= least && found->second.running < max_transfers;
+    if (worthwhile && transfer(parcel, piece, all)) continue;
+    for (auto* x : all) x->queue.push_back(piece);
+  }
+  for (auto& entry : found->second.destinations) send_blocks(parcel, entry.second);
   retire_if_done(parcel);
   return waiting;
 }
 
-void outbound::transfer(std::uint64_t id, outgoing& parcel,
-                        const std::map<multicast::endpoint, caf::actor>& relays) {
-  std::vector<multicast::endpoint> receivers;
-  receivers.reserve(relays.size());
-  for (const auto& entry : relays) receivers.push_back(entry.first);
+bool outbound::transfer(std::uint64_t id, std::uint32_t piece, const std::vector<destination*>& receivers) {
+  std::vector<multicast::endpoint> endpoints;
+  std::map<multicast::endpoint, caf::node_id> nodes;
+  for (const auto* x : receivers) nodes[endpoints.emplace_back(*x->endpoint)] = x->relay.node();
   multicast::send_options options;
+  options.name = std::to_string(piece);
   options.via = transport_;
-  options.on_outcome = [self = self_, id, relays](const multicast::outcome& x) {
-    if (!x.result.ok()) post(self, relays.at(x.receiver), abort_atom_v, id, to_string(x.result));
+  options.timeout = transfer_timeout;
+  options.on_outcome = [self = self_, id, piece, nodes](const multicast::outcome& x) {
+    if (!x.result.ok()) post({}, self, missed_atom_v, id, piece, nodes.at(x.receiver));
   };
   options.on_finished = [self = self_, id](const auto&) { post({}, self, finished_atom_v, id); };
+  auto& parcel = parcels_.at(id);
+  const auto& payload = parcel.pieces[piece];
   try {
     if (!sender_) {
       multicast::sender_options local;
       local.interface = interface_;
       sender_.emplace(local);
     }
-    for (std::size_t i = 0; i < parcel.pieces.size(); ++i) {
-      const auto& piece = parcel.pieces[i];
-      if (piece.size() == 0) continue;
-      options.name = std::to_string(i);
-      parcel.transfers.push_back(
-          sender_->send({piece.data(), piece.owner()}, parcel.key, receivers, options));
-      ++parcel.running;
-    }
-  } catch (const multicast::error& error) {
-    for (const auto& entry : relays) post(self_, entry.second, abort_atom_v, id, std::string{error.what()});
+    parcel.transfers.push_back(
+        sender_->send({payload.data(), payload.owner()}, parcel.key, endpoints, options));
+  } catch (const multicast::error&) {
+    return false;
   }
+  ++parcel.running;
+  return true;
 }
 
 void outbound::on_finished(std::uint64_t parcel) {
@@ -147,26 +212,25 @@ void outbound::forget_destination(std::uint64_t id, const caf::node_id& peer) {
   auto& parcel = parcels_.at(id);
   auto gone = parcel.destinations.extract(peer);
   if (gone.empty()) return;
-  if (gone.mapped().started) {
-    for (const auto& x : parcel.transfers) x.cancel(*gone.mapped().endpoint);
+  if (const auto& endpoint = gone.mapped().endpoint) {
+    for (const auto& x : parcel.transfers) x.cancel(*endpoint);
   }
   start_if_all_ready(id);
 }
 
 void outbound::start_if_all_ready(std::uint64_t id) {
   const auto& all = parcels_.at(id).destinations;
-  if (std::all_of(all.begin(), all.end(), [](const auto& x) { return x.second.endpoint.has_value(); })) {
-    start_transfers(id);
-  }
+  auto is_awaited = [](const auto& x) { return !x.second.answered && x.second.where == distance::near; };
+  if (std::none_of(all.begin(), all.end(), is_awaited)) start_transfers(id);
 }
 
 void outbound::retire_if_done(std::uint64_t id) {
   const auto& parcel = parcels_.at(id);
-  const auto& all = parcel.destinations;
-  if (parcel.running == 0 &&
-      std::all_of(all.begin(), all.end(), [](const auto& x) { return x.second.started; })) {
+  auto is_served = [](const auto& x) {
+    return x.second.answered && x.second.wanted.empty() && x.second.blocks_in_flight == 0;
+  };
+  if (parcel.running == 0 && std::all_of(parcel.destinations.begin(), parcel.destinations.end(), is_served))
     parcels_.erase(id);
-  }
 }
 
 }  // namespace grp::detail

@@ -1,30 +1,37 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <vector>
 
 #include "groups/wire/protocol.hpp"
 #include "grp/groups/node.hpp"
+#include "grp/groups/workplace.hpp"
 #include "grp/multicast/sender.hpp"
 
 namespace grp::detail {
 
+enum class distance : bool { near, far };
+
 /// The sending half of a relay. Each peer gets an envelope over its link, which keeps the parcel behind
-/// the group's earlier unicasts, and answers that it is ready; then one transfer serves them all.
+/// the group's earlier unicasts, and answers with the pieces that it lacks. One transfer for each large
+/// piece serves the near peers. All else, and whatever a transfer fails to deliver, goes over the links.
 class outbound {
  public:
-  /// The sender's threads report to `self` with `(finished_atom, parcel)`.
+  /// The sender's threads report to `self` with `(finished_atom, parcel)` and
+  /// `(missed_atom, parcel, piece, node_id)`.
   outbound(caf::actor_system& system, caf::actor_addr self, const network_options& options);
 
-  void add_peer(const caf::actor& relay);
+  void add_peer(const caf::actor& relay, distance where);
   void remove_peer(const caf::node_id& peer);
 
   /// Returns the parcel's id if it waits for peers to be ready.
   std::optional<std::uint64_t> ship(const shipment& cargo);
 
-  /// An empty endpoint means that the peer cannot receive.
-  void on_ready(std::uint64_t parcel, const caf::node_id& peer, const std::string& endpoint);
+  void on_wishes(const caf::node_id& peer, const wish_list& wishes);
+  void on_block_taken(std::uint64_t parcel, const caf::node_id& peer);
+  void on_missed(std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer);
 
   /// Starts the transfers to the peers that are ready. Returns whether others are still not.
   bool start_transfers(std::uint64_t parcel);
@@ -35,22 +42,33 @@ class outbound {
  private:
   struct destination {
     caf::actor relay;
+    distance where = distance::near;
+    bool answered = false;
     std::optional<multicast::endpoint> endpoint = {};
-    bool started = false;
+    /// The pieces that it lacks, and that are not on their way yet.
+    std::vector<std::uint32_t> wanted = {};
+    /// The pieces to send over the link, and how much of the first is sent.
+    std::deque<std::uint32_t> queue = {};
+    std::size_t offset = 0;
+    std::size_t blocks_in_flight = 0;
   };
 
   struct outgoing {
     caf::actor_addr group;
     std::uint64_t call = 0;
     multicast::key key;
-    /// Empty for each piece that went in the envelope.
     std::vector<bytes> pieces;
+    workplace::activity sending;
     std::map<caf::node_id, destination> destinations = {};
     std::vector<multicast::transfer> transfers = {};
     std::size_t running = 0;
   };
 
-  void transfer(std::uint64_t id, outgoing& parcel, const std::map<multicast::endpoint, caf::actor>& relays);
+  /// Null if the parcel is over, or is not for that peer.
+  destination* find(std::uint64_t id, const caf::node_id& peer);
+  /// Returns false if the transfer could not begin.
+  bool transfer(std::uint64_t id, std::uint32_t piece, const std::vector<destination*>& receivers);
+  void send_blocks(std::uint64_t id, destination& to);
   void forget_destination(std::uint64_t id, const caf::node_id& peer);
   void start_if_all_ready(std::uint64_t id);
   void retire_if_done(std::uint64_t id);
@@ -59,7 +77,8 @@ class outbound {
   caf::actor_addr self_;
   multicast::address interface_;
   multicast::transport transport_;
-  std::map<caf::node_id, caf::actor> peers_;
+  std::shared_ptr<workplace> place_;
+  std::map<caf::node_id, destination> peers_;
   std::map<std::uint64_t, outgoing> parcels_;
   std::uint64_t last_parcel_ = 0;
   /// Made for the first transfer.

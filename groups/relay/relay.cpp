@@ -28,17 +28,19 @@ class relay final : public caf::event_based_actor {
       inbound_->remove_peer(x.source);
     });
     return {
-        [this](hello_atom, const caf::actor& peer) {
+        [this](hello_atom, const caf::actor& peer, bool far) {
           monitor(peer);
-          outbound_->add_peer(peer);
+          outbound_->add_peer(peer, far ? distance::far : distance::near);
         },
         // Sending.
         [this](const shipment& cargo) {
           if (auto parcel = outbound_->ship(cargo))
             delayed_anon_send(this, muster_time, caf::tick_atom_v, *parcel);
         },
-        [this](ready_atom, std::uint64_t parcel, const std::string& endpoint) {
-          outbound_->on_ready(parcel, sender().node(), endpoint);
+        [this](const wish_list& x) { outbound_->on_wishes(sender().node(), x); },
+        [this](ready_atom, std::uint64_t parcel) { outbound_->on_block_taken(parcel, sender().node()); },
+        [this](missed_atom, std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer) {
+          outbound_->on_missed(parcel, piece, peer);
         },
         [this](caf::tick_atom, std::uint64_t parcel) {
           if (outbound_->start_transfers(parcel))
@@ -48,11 +50,12 @@ class relay final : public caf::event_based_actor {
         [this](abort_atom, std::uint64_t call) { outbound_->abort(sender(), call); },
         // Receiving.
         [this](const envelope& x) { inbound_->on_envelope(sender(), x); },
+        [this](const link_block& x) { inbound_->on_block(sender(), x); },
         [this](piece_atom, std::uint64_t key, const std::string& name, const bytes& piece) {
           inbound_->on_piece(multicast::key_id{key}, name, piece);
         },
-        [this](finished_atom, std::uint64_t key, const std::string& failure) {
-          inbound_->on_finished(multicast::key_id{key}, failure);
+        [this](finished_atom, std::uint64_t key, const std::string& name) {
+          inbound_->on_finished(multicast::key_id{key}, name);
         },
         [this](abort_atom, std::uint64_t parcel, const std::string& reason) {
           inbound_->abort(sender(), parcel, reason);

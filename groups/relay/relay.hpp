@@ -7,7 +7,8 @@
 namespace grp::detail {
 
 /// Spawns the actor through which a node's groups multicast, and through which its members get the
-/// multicasts of other nodes. `(hello_atom, relay)` introduces a peer.
+/// multicasts of other nodes. `(hello_atom, relay, bool far)` introduces a peer; a far one is sent
+/// everything over its link.
 caf::actor spawn_relay(caf::actor_system& system, caf::proxy_registry* proxies,
                        const network_options& options);
 

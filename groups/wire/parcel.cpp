@@ -2,6 +2,9 @@
 
 #include "groups/wire/parcel.hpp"
 
+#include <xxhash.h>
+
+#include <map>
 #include <unordered_map>
 
 #include <caf/binary_deserializer.hpp>
@@ -14,14 +17,12 @@
 namespace grp {
 namespace {
 
-/// Smaller `bytes` cost less to copy than to give a transfer of their own.
-constexpr std::size_t min_piece_size = std::size_t{1} << 20;
-
 /// Tells `inspect` that it works for a parcel.
 struct parcel_context : caf::scoped_execution_unit {
   using scoped_execution_unit::scoped_execution_unit;
 
   std::vector<bytes> pieces;
+  std::map<std::pair<const void*, std::size_t>, std::uint32_t> positions;
 };
 
 caf::error damaged() { return make_error(errc::dropped, "a message was damaged on its way"); }
@@ -33,21 +34,27 @@ bytes::bytes(std::string text) {
   *this = bytes{*owner, owner};
 }
 
+digest digest_of(std::string_view content) {
+  auto hash = XXH3_128bits(content.data(), content.size());
+  return {hash.high64, hash.low64};
+}
+
 std::string to_string(const bytes& x) { return "bytes(" + std::to_string(x.size()) + ")"; }
 
 caf::error inspect(caf::serializer& sink, bytes& x) {
   auto* context = dynamic_cast<parcel_context*>(sink.context());
-  if (context != nullptr && x.size() >= min_piece_size &&
-      context->pieces.size() < detail::parcel::max_pieces) {
-    context->pieces.push_back(x);
-    return sink(static_cast<std::uint8_t>(context->pieces.size() - 1));
+  if (context != nullptr && x.size() >= detail::parcel::min_piece_size) {
+    auto next = static_cast<std::uint32_t>(context->pieces.size());
+    auto [known, is_new] = context->positions.try_emplace({x.data().data(), x.size()}, next);
+    if (is_new) context->pieces.push_back(x);
+    return sink(known->second);
   }
-  if (auto error = sink(std::uint8_t{0}, std::uint64_t{x.size()})) return error;
+  if (auto error = sink(std::uint32_t{0}, std::uint64_t{x.size()})) return error;
   return x.size() == 0 ? caf::error{} : sink.apply_raw(x.size(), const_cast<char*>(x.text().data()));
 }
 
 caf::error inspect(caf::deserializer& source, bytes& x) {
-  std::uint8_t piece = 0;
+  std::uint32_t piece = 0;
   if (auto error = source(piece)) return error;
   if (piece > 0) {
     auto* context = dynamic_cast<parcel_context*>(source.context());

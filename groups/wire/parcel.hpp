@@ -14,7 +14,9 @@ namespace grp::detail {
 /// The arguments of several messages, each serialised once. Piece 0 holds them one after another;
 /// the further pieces are large `bytes` that it refers to, which are never copied.
 struct parcel {
-  static constexpr std::size_t max_pieces = 9;
+  /// Smaller `bytes` cost less to copy than to ask a cache for.
+  static constexpr std::size_t min_piece_size = 4096;
+  static constexpr std::uint64_t max_piece_size = std::uint64_t{8} << 30;
 
   std::vector<bytes> pieces;
   /// For each message, where its arguments begin in piece 0.

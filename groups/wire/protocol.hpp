@@ -10,6 +10,7 @@
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/message.hpp>
 
+#include "groups/wire/span.hpp"
 #include "grp/groups/messages.hpp"
 
 namespace grp::detail {
@@ -23,6 +24,17 @@ struct shipment {
   std::vector<caf::message> messages;
 };
 
+/// One piece of a parcel.
+struct piece_label {
+  std::uint64_t size = 0;
+  digest content{};
+};
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, piece_label& x) {
+  return f(x.size, x.content);
+}
+
 /// Tells a relay, over the link, which of its node's members a parcel is for and how to read it.
 struct envelope {
   /// Unique for the sending relay.
@@ -31,15 +43,58 @@ struct envelope {
   std::vector<caf::actor> members;
   std::vector<std::uint64_t> requests;
   std::vector<std::vector<std::uint64_t>> contents;
-  /// Empty for each piece that comes by multicast.
-  std::vector<bytes> pieces;
+  /// Piece 0, if it is small.
+  bytes enclosed;
+  /// Of all pieces. Empty if nothing follows the envelope.
+  std::vector<piece_label> labels;
   /// Serves this parcel's transfers only, so that no other node can read them. Empty if there are none.
   std::string key;
 };
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, envelope& x) {
-  return f(x.parcel, x.group, x.members, x.requests, x.contents, x.pieces, x.key);
+  return f(x.parcel, x.group, x.members, x.requests, x.contents, x.enclosed, x.labels, x.key);
+}
+
+/// A relay's answer to an envelope with labels.
+struct wish_list {
+  std::uint64_t parcel = 0;
+  /// The pieces that its node does not have.
+  std::vector<std::uint32_t> pieces;
+  /// Where a receiver has the parcel's key. If empty, all must come over the link.
+  std::string endpoint;
+};
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, wish_list& x) {
+  return f(x.parcel, x.pieces, x.endpoint);
+}
+
+/// The next part of a piece that goes over the link, compressed with LZ4.
+struct link_block {
+  static constexpr std::size_t max_size = std::size_t{256} << 10;
+
+  std::uint64_t parcel = 0;
+  std::uint32_t piece = 0;
+  bytes packed;
+};
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, link_block& x) {
+  return f(x.parcel, x.piece, x.packed);
+}
+
+/// Tells the way up a job's tree that a node has joined, with these members, or why it has not.
+struct node_news {
+  std::string node;
+  /// Empty if it has joined.
+  std::string absence;
+  std::vector<member> members = {};
+};
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, node_news& x) {
+  return f(x.node, x.absence, x.members);
 }
 
 /// The names under which a node registers its actors with its actor system.
@@ -53,6 +108,10 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(grp::detail::shipment)
 CAF_BEGIN_TYPE_ID_BLOCK(grp_protocol, id_block::grp_groups::end)
 
 CAF_ADD_TYPE_ID(grp_protocol, (grp::detail::envelope))
+CAF_ADD_TYPE_ID(grp_protocol, (grp::detail::wish_list))
+CAF_ADD_TYPE_ID(grp_protocol, (grp::detail::link_block))
+CAF_ADD_TYPE_ID(grp_protocol, (grp::detail::span))
+CAF_ADD_TYPE_ID(grp_protocol, (grp::detail::node_news))
 
 // Group to subgroup: (withdraw_atom, request). The subgroup cancels that call.
 CAF_ADD_ATOM(grp_protocol, grp::detail, withdraw_atom, "grp_wdraw")
@@ -62,11 +121,14 @@ CAF_ADD_ATOM(grp_protocol, grp::detail, parent_atom, "grp_parent")
 CAF_ADD_ATOM(grp_protocol, grp::detail, delivered_atom, "grp_dlvrd")
 // Group to relay: (abort_atom, call). Relay to relay: (abort_atom, parcel, reason).
 CAF_ADD_ATOM(grp_protocol, grp::detail, abort_atom, "grp_abort")
-// Relay to relay: (ready_atom, parcel, endpoint). The receiver there has the parcel's key.
+// Relay to relay: (ready_atom, parcel). It has taken one more block of that parcel.
 CAF_ADD_ATOM(grp_protocol, grp::detail, ready_atom, "grp_ready")
 // The threads of the multicast library to their relay.
 CAF_ADD_ATOM(grp_protocol, grp::detail, piece_atom, "grp_piece")
 CAF_ADD_ATOM(grp_protocol, grp::detail, finished_atom, "grp_finish")
+CAF_ADD_ATOM(grp_protocol, grp::detail, missed_atom, "grp_missed")
+// To an agent: (trace_atom, tracer, time since the job began).
+CAF_ADD_ATOM(grp_protocol, grp::detail, trace_atom, "grp_trace")
 // Agent to agent: (lost_atom, node_id). The sender no longer has a route to that node.
 CAF_ADD_ATOM(grp_protocol, grp::detail, lost_atom, "grp_lost")
 // Introduces a peer; see agent.hpp and relay.hpp.

@@ -45,7 +45,7 @@ grpbench() {
   local farm=(env grpbench farm --workers 3) small=(--tasks 30 --mean-ms 1)
   expect 0 $'30 tasks, 30.0 ms in all.*\nideal +10.00 +3.00' "${farm[@]}" "${small[@]}"
   expect 0 '"ideal_ms":15.0,' "${farm[@]}" "${small[@]}" --slow-worker 100 --format json
-  expect 0 '"local_nodes":2,"tasks":30,"payload_bytes":5000,.*"runs":\[\{[^}]*\},\{[^}]*\}\]' \
+  expect 0 '"nodes":2,"tasks":30,"payload_bytes":5000,.*"runs":\[\{[^}]*\},\{[^}]*\}\]' \
     "${farm[@]}" "${small[@]}" --local-nodes 2 --payload-bytes 5000 --repeat 2 --format json
   expect 0 '30 tasks, 30.0 ms in all' "${farm[@]}" "${small[@]}" --profile growing
   for profile in normal heavy-tailed; do

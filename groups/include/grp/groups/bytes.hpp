@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -37,6 +39,10 @@ class bytes {
   std::span<const std::byte> data_;
   std::shared_ptr<const void> owner_;
 };
+
+/// Names content in a cache. It is quick, and no defence against forgery.
+using digest = std::array<std::uint64_t, 2>;
+digest digest_of(std::string_view content);
 
 caf::error inspect(caf::serializer& sink, bytes& x);
 caf::error inspect(caf::deserializer& source, bytes& x);

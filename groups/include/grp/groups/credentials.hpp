@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 
 namespace grp {
@@ -12,6 +13,16 @@ struct credentials {
   std::string private_key;
 };
 
+/// What the holder of credentials may do in a cluster.
+enum class role : std::uint8_t {
+  /// Serves jobs, and acts for a client when it is a gateway.
+  node,
+  /// Runs jobs, and asks for the status.
+  client,
+  /// A client that may also stop nodes.
+  operator_client,
+};
+
 /// Issues the credentials of one set of nodes, which trust each other and nobody else. The functions
 /// throw `std::runtime_error` if OpenSSL fails.
 struct authority {
@@ -21,7 +32,7 @@ struct authority {
   static authority generate(std::chrono::days validity = std::chrono::days{3650});
 
   /// They expire with the authority. A name has 1 to 64 characters.
-  credentials issue(const std::string& name) const;
+  credentials issue(const std::string& name, role holder = role::node) const;
 };
 
 }  // namespace grp

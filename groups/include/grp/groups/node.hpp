@@ -94,8 +94,11 @@ class node {
                                                    const caf::message& arguments = {},
                                                    const input_policy& input = {});
 
- private:
+  /// For the library.
   struct state;
+  state& internals() const noexcept { return *state_; }
+
+ private:
   std::unique_ptr<state> state_;
 };
 

@@ -1,0 +1,58 @@
+#pragma once
+
+// Who reaches whom. Each job uses a tree of sites, with the client's site as its root.
+
+#include <map>
+#include <optional>
+
+#include "grp/groups/cluster.hpp"
+#include "grp/multicast/endpoint.hpp"
+
+namespace grp::detail {
+
+// -- addresses --
+
+struct written_address {
+  std::string host;
+  std::optional<std::uint16_t> port;
+};
+
+std::optional<written_address> split_address(std::string_view text);
+
+/// Throws `cluster_error` if the name has no IPv4 address.
+multicast::address resolve(const std::string& host);
+
+/// The local address from which this host would send to `remote`, if it has a route. Sends nothing.
+std::optional<multicast::address> source_for(multicast::address remote);
+
+bool is_of_this_host(multicast::address x);
+
+// -- sites --
+
+std::vector<std::string> nodes_of(const cluster& grid, std::string_view site);
+
+/// The site from which each other is reached on a shortest way from `root`, whose own is empty.
+std::map<std::string, std::string> parents_from(const cluster& grid, const std::string& root);
+
+/// Where this process is, as a client.
+std::string home_site(const cluster& grid);
+
+/// The local address from which this host reaches that site's nodes.
+multicast::address interface_at(const cluster& grid, const std::string& site);
+
+/// With a site's name and " answers", why the nodes behind it cannot be reached.
+inline constexpr const char* no_gateway = "no gateway of site ";
+
+/// What lies behind one link of the tree: a node, or a site and all beyond it.
+struct branch {
+  /// Empty for a node.
+  std::string site;
+  /// The nodes to which the link may go, best first.
+  std::vector<std::string> entries;
+  std::vector<std::string> nodes;
+};
+
+/// The branches below a gateway, or below the client if `gateway` is empty.
+std::vector<branch> branches_below(const cluster& grid, const std::string& home, const std::string& gateway);
+
+}  // namespace grp::detail

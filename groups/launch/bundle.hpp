@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "grp/groups/cluster.hpp"
+
+namespace grp::detail {
+
+/// What a launcher gives nodes on their standard input, so that nothing is put on their disks.
+struct bundle {
+  /// Empty under Slurm.
+  std::string cluster_text;
+  std::map<std::string, credentials> identities;
+
+  std::string to_text() const;
+
+  /// Reads no further than its end. Throws `cluster_error` if the input is no bundle.
+  static bundle from_standard_input();
+};
+
+/// A launched node prints "NAME" + this + "ADDRESS:PORT" on a line when it is ready.
+inline constexpr std::string_view listening_on = " listens on ";
+
+/// `node --kill` prints "NAME" + this.
+inline constexpr std::string_view is_stopped = " is stopped";
+
+/// What a launched command printed, on one line, as the reason why it failed.
+std::string as_reason(std::string output);
+
+}  // namespace grp::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+// The hidden commands with which the library starts the running program as a node.
+
+#include <filesystem>
+
+#include "grp/groups/program.hpp"
+
+namespace grp::detail {
+
+inline std::filesystem::path own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+inline constexpr const char* local_node_command = "local-node";
+int run_local_node(const program& self);
+
+inline constexpr const char* slurm_node_command = "slurm-node";
+[[noreturn]] void run_slurm_node(const program& self);
+
+}  // namespace grp::detail
