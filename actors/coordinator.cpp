@@ -1,12 +1,11 @@
 #include <grp/actors/coordinator.hpp>
-#include <grp/groups/group.hpp>
-#include <grp/groups/local_nodes.hpp>
+
+#include <numeric>
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
-#include <caf/scoped_actor.hpp>
 
-#include "actors/protocol.hpp"
+#include "actors/foreman.hpp"
 
 namespace grp::actors {
 namespace {
@@ -14,20 +13,16 @@ namespace {
 namespace fs = std::filesystem;
 using clock = std::chrono::steady_clock;
 
-constexpr const char* local_name = "local";
 /// Small files are loaded together, so that all threads have work.
 constexpr std::size_t files_per_wave = 128;
 constexpr std::size_t bytes_per_wave = std::size_t{8} << 20;
+/// Files that go whole to single nodes are not loaded together, and each wave ends with idle nodes.
+constexpr std::size_t whole_files_per_wave = 4096;
+constexpr std::size_t whole_bytes_per_wave = std::size_t{512} << 20;
+/// A file goes whole to one node if it is at most this part of a node's share of all bytes.
+constexpr double largest_whole_file = 0.5;
 /// About this share of a file's time goes on reading it.
 constexpr double reading_share = 0.5;
-
-[[noreturn]] void fail(const caf::error& error) { throw std::runtime_error(describe(error)); }
-
-template <class T>
-T value_or_fail(caf::expected<T> result) {
-  if (!result) fail(result.error());
-  return std::move(*result);
-}
 
 named_text to_send(const express::source& text) {
   return {text.name(), bytes(text.text(), std::make_shared<express::source>(text)), text};
@@ -47,7 +42,7 @@ double size_of(const fs::path& file) {
 }
 
 struct actor_config : caf::actor_system_config {
-  explicit actor_config(reach scope) { configure_actors(*this, scope); }
+  explicit actor_config(const placement& where) { configure(*this, validator_program(), where); }
 };
 
 /// The files that are in the validators' memory together.
@@ -57,6 +52,13 @@ struct wave {
   std::vector<std::size_t> report_of_model;
   std::vector<express::source> texts;  ///< Of each model.
   std::size_t size = 0;
+  bool is_whole = false;  ///< Whether each file goes to one node.
+
+  bool is_full() const {
+    return reports.size() >= (is_whole ? whole_files_per_wave : files_per_wave) ||
+           size >= (is_whole ? whole_bytes_per_wave : bytes_per_wave);
+  }
+  express::file_report& report_of(std::size_t model) { return reports[report_of_model[model]]; }
 };
 
 }  // namespace
@@ -66,21 +68,10 @@ class coordinator::state {
   state(express::schema_library& schemas, const coordinator_options& options)
       : schemas_(schemas),
         options_(options.checking),
-        config_(options.local_nodes > 0 ? reach::network : reach::process),
+        config_(options.where),
         system_(config_),
-        node_(system_, local_name, validator_services()),
-        self_(system_) {
-    std::vector<std::string> names{local_name};
-    if (options.local_nodes > 0) {
-      const auto started =
-          value_or_fail(children_.emplace(node_, options.node_command).start(options.local_nodes));
-      names.insert(names.end(), started.begin(), started.end());
-    }
-    members_ = value_or_fail(
-        node_.spawn_members(names, validator_service, caf::make_message(std::uint32_t{options.threads})));
-    group_ = make_group(system_, members_,
-                        on<load_atom>().over(reliable_multicast).retained().await(answer_from(local_name)),
-                        on<check_atom>().farm<file_task>().idempotent().stream<file_result>());
+        node_(system_, local_name, validator_program().offered),
+        validators_(node_, options) {
     end_phase("start");
   }
 
@@ -88,14 +79,19 @@ class coordinator::state {
     double total = 0;
     double done = 0;
     for (const fs::path& file : files) total += size_of(file);
+    const auto hosts = static_cast<double>(validators_.hosts());
+    const auto goes_whole = [&](const fs::path& file) {
+      return hosts > 1 && size_of(file) <= largest_whole_file * total / hosts;
+    };
     while (!files.empty()) {
       wave next;
+      next.is_whole = goes_whole(files.front());
       double size = 0;
-      for (; !files.empty() && next.reports.size() < files_per_wave && next.size < bytes_per_wave;
-           files = files.subspan(1)) {
+      do {
         size += size_of(files.front());
         add_file(next, files.front());
-      }
+        files = files.subspan(1);
+      } while (!files.empty() && !next.is_full() && goes_whole(files.front()) == next.is_whole);
       end_phase("schema");
       if (!next.texts.empty())
         check_wave(next, [&](double share) { watcher.progress((done + size * share) / total); });
@@ -109,19 +105,13 @@ class coordinator::state {
   }
 
   run_stats stats() {
-    self_->request(group_, caf::infinite, stats_atom_v)
-        .receive(
-            [&](const std::vector<member_stats>& all) {
-              stats_.remote.clear();
-              for (const member_stats& each : all)
-                (each.name == local_name ? stats_.local : stats_.remote.emplace_back()) = {
-                    each.name, each.tasks_done, each.tasks_reassigned};
-            },
-            fail);
+    stats_.remote = validators_.stats();
+    stats_.local = stats_.remote.front();
+    stats_.remote.erase(stats_.remote.begin());
     return stats_;
   }
 
-  void stop_nodes() { children_.reset(); }
+  foreman& validators() { return validators_; }
 
  private:
   void end_phase(const std::string& name) {
@@ -172,62 +162,70 @@ class coordinator::state {
     }
   }
 
-  /// Loads the wave everywhere, and plans its tasks as soon as this node has it.
-  std::vector<file_task> load(wave& files) {
-    files.request.passes = options_.passes.bits();
-    files.request.limit = static_cast<std::uint64_t>(options_.limit);
-    files.request.timed = options_.timed;
-    self_->request(group_, caf::infinite, load_atom_v, std::move(files.request)).receive([] {}, fail);
-    std::vector<file_task> tasks;
-    self_->request(members_.front().handle, caf::infinite, survey_atom_v, std::uint64_t{members_.size()})
-        .receive(
-            [&](std::vector<survey>& surveys) {
-              for (std::uint32_t model = 0; model < surveys.size(); ++model) {
-                express::file_report& report = files.reports[files.report_of_model[model]];
-                report.failure = surveys[model].failure;
-                report.instances = surveys[model].instances;
-                if (!report.failure.empty()) report.found.clear();
-                express::merge(report.found, std::move(surveys[model].found), options_.limit);
-                for (const express::task work : surveys[model].tasks) tasks.push_back({model, work});
-              }
-            },
-            fail);
-    return tasks;
+  void add_costs(const file_result& done) {
+    for (const auto& [rule, time] : done.nanoseconds_by_rule)
+      stats_.rules[rule] += std::chrono::nanoseconds(time);
   }
 
-  void add_result(express::file_report& report, outcome<file_result>& done) {
-    if (done.error) done.value.failure = describe(done.error);
-    if (!done.value.failure.empty())
-      done.value.found = {{{express::finding_kind::not_evaluated, {}, {}},
-                           1,
-                           {{{}, {}, {}, "a part of the check was given up: " + done.value.failure}}}};
-    express::merge(report.found, std::move(done.value.found), options_.limit);
-    for (const auto& [rule, time] : done.value.nanoseconds_by_rule)
-      stats_.rules[rule] += std::chrono::nanoseconds(time);
+  /// Every node loads the wave, and takes parts of it.
+  void check_in_parts(wave& files, const std::function<void(double)>& progress) {
+    std::vector<survey> surveys = validators_.load(std::move(files.request));
+    std::vector<file_task> tasks;
+    for (std::uint32_t model = 0; model < surveys.size(); ++model) {
+      express::file_report& report = files.report_of(model);
+      report.failure = surveys[model].failure;
+      report.instances = surveys[model].instances;
+      if (!report.failure.empty()) report.found.clear();
+      express::merge(report.found, std::move(surveys[model].found), options_.limit);
+      for (const express::task work : surveys[model].tasks) tasks.push_back({model, work});
+    }
+    end_phase("read");
+    progress(reading_share);
+    double done = 0;
+    validators_.check(tasks, [&](std::size_t i, file_result& result) {
+      if (!result.failure.empty())
+        result.found = {{{express::finding_kind::not_evaluated, {}, {}},
+                         1,
+                         {{{}, {}, {}, "a part of the check was given up: " + result.failure}}}};
+      express::merge(files.report_of(tasks[i].model).found, std::move(result.found), options_.limit);
+      add_costs(result);
+      progress(reading_share + (1 - reading_share) * ++done / static_cast<double>(tasks.size()));
+    });
+  }
+
+  /// Each file goes to one node, the largest first.
+  void check_whole(wave& files, const std::function<void(double)>& progress) {
+    const std::vector<model_text> models = std::exchange(files.request.models, {});
+    std::vector<std::size_t> order(models.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+      return models[a].content.text.size() > models[b].content.text.size();
+    });
+    std::vector<model_text> tasks(models.size());
+    std::transform(order.begin(), order.end(), tasks.begin(), [&](std::size_t i) { return models[i]; });
+    validators_.load(std::move(files.request));
+    double done = 0;
+    validators_.check(std::move(tasks), [&](std::size_t i, file_result& result) {
+      express::file_report& report = files.report_of(order[i]);
+      report.failure = result.failure;
+      report.instances = result.instances;
+      report.found = result.failure.empty() ? std::move(result.found) : express::findings();
+      add_costs(result);
+      progress((done += static_cast<double>(models[order[i]].content.text.size())) /
+               static_cast<double>(files.size + 1));
+    });
   }
 
   void check_wave(wave& files, const std::function<void(double)>& progress) {
     progress(0);
-    const std::vector<file_task> tasks = load(files);
-    end_phase("read");
-    progress(reading_share);
-    std::size_t done = 0;
-    if (!tasks.empty()) self_->send(group_, check_atom_v, tasks);
-    while (done < tasks.size()) {
-      self_->receive(
-          [&](partial_atom, std::vector<outcome<file_result>>& outcomes) {
-            for (outcome<file_result>& each : outcomes)
-              add_result(files.reports[files.report_of_model[tasks.at(each.index).model]], each);
-            done += outcomes.size();
-            progress(reading_share +
-                     (1 - reading_share) * static_cast<double>(done) / static_cast<double>(tasks.size()));
-          },
-          [](const caf::error& error) { fail(error); });
-    }
+    files.request.passes = options_.passes.bits();
+    files.request.limit = static_cast<std::uint64_t>(options_.limit);
+    files.request.timed = options_.timed;
+    files.is_whole ? check_whole(files, progress) : check_in_parts(files, progress);
     // Other nodes may have been sent the file after this one had read it.
     for (std::size_t model = 0; model < files.texts.size(); ++model) {
       if (!files.texts[model].changed()) continue;
-      express::file_report& report = files.reports[files.report_of_model[model]];
+      express::file_report& report = files.report_of(model);
       report.found.clear();
       report.failure = "the file changed while it was being read";
     }
@@ -240,10 +238,7 @@ class coordinator::state {
   actor_config config_;
   caf::actor_system system_;
   node node_;
-  std::optional<local_nodes> children_;
-  caf::scoped_actor self_;
-  std::vector<member> members_;  ///< This node's is the first.
-  caf::actor group_;
+  foreman validators_;
   run_stats stats_;
 };
 
@@ -258,6 +253,10 @@ void coordinator::check(std::span<const fs::path> files, const observer& watcher
 
 run_stats coordinator::stats() { return state_->stats(); }
 
-void coordinator::stop_nodes() { state_->stop_nodes(); }
+std::vector<std::string> coordinator::warnings() { return state_->validators().warnings(); }
+
+void coordinator::write_trace(std::ostream& out) { state_->validators().write_trace(out); }
+
+void coordinator::stop_nodes() { state_->validators().stop_nodes(); }
 
 }  // namespace grp::actors

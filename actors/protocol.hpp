@@ -3,13 +3,21 @@
 // What a coordinator and its validators say to each other:
 //
 //   (load_atom, load_request)               -> nothing         retained, by multicast
-//   (survey_atom, std::uint64_t members)    -> survey list     only to the coordinator's own validator
-//   (check_atom, std::vector<file_task>)    -> a result each   farmed
+//   (check_atom, std::vector<file_task>)    -> a result each   farmed: parts of the loaded models
+//   (check_atom, std::vector<model_text>)   -> a result each   farmed: whole files, with the loaded schemas
+//
+// And only to the coordinator's own validator:
+//
+//   (survey_atom, std::uint64_t tasks)      -> survey list     0 tasks for a validator that works alone
+//   (check_atom, either list, task_cursor)  -> results         for as many as it took
 
 #include <grp/express/checker.hpp>
 #include <grp/groups/bytes.hpp>
-#include <grp/groups/node.hpp>
+#include <grp/groups/program.hpp>
 
+#include <atomic>
+
+#include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/atom.hpp>
 #include <caf/type_id.hpp>
 
@@ -37,6 +45,7 @@ struct model_text {
 
 /// Replaces all that a validator holds. It is whole in itself, as a slow node may skip earlier ones.
 struct load_request {
+  std::uint64_t serial = 0;  ///< A validator that holds this one already does nothing.
   std::vector<schema_texts> schemas;
   std::vector<model_text> models;
   std::uint32_t passes = 0;
@@ -57,18 +66,31 @@ struct file_task {
   express::task work;
 };
 
+/// The position of the next task of a list that nobody has taken.
+using task_cursor = std::shared_ptr<std::atomic<std::size_t>>;
+
 struct file_result {
   express::findings found;
   std::vector<std::pair<std::string, std::int64_t>> nanoseconds_by_rule;
   std::string failure;
+  std::uint64_t instances = 0;  ///< Only for a whole file.
+  /// Only for a part of a model: which, and the load_request's limit. Those on the way need both to merge.
+  std::uint32_t model = 0;
+  std::uint64_t limit = 0;
 };
+
+/// Moves the findings of each model's tasks into the first of its results, where they are trimmed.
+void merge_results(std::vector<file_result>& results);
+
+/// The rules of a site's subgroup.
+std::vector<rule> site_rules();
+
+/// What a coordinator calls its own node.
+inline constexpr const char* local_name = "local";
 
 /// The service that spawns a validator. Its argument is a number of threads, as `std::uint32_t`.
 inline constexpr const char* validator_service = "validator";
-services validator_services();
-
-/// Prepares an actor system for a coordinator or a validator.
-void configure_actors(caf::actor_system_config& config, reach scope);
+const program& validator_program();
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, named_text& x) {
@@ -87,7 +109,7 @@ typename Inspector::result_type inspect(Inspector& f, model_text& x) {
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, load_request& x) {
-  return f(x.schemas, x.models, x.passes, x.limit, x.timed);
+  return f(x.serial, x.schemas, x.models, x.passes, x.limit, x.timed);
 }
 
 template <class Inspector>
@@ -102,7 +124,7 @@ typename Inspector::result_type inspect(Inspector& f, file_task& x) {
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, file_result& x) {
-  return f(x.found, x.nanoseconds_by_rule, x.failure);
+  return f(x.found, x.nanoseconds_by_rule, x.failure, x.instances, x.model, x.limit);
 }
 
 }  // namespace grp::actors
@@ -130,10 +152,13 @@ typename Inspector::result_type inspect(Inspector& f, finding_group& x) {
 
 }  // namespace grp::express
 
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(grp::actors::task_cursor)
+
 CAF_BEGIN_TYPE_ID_BLOCK(grp_actors, first_custom_type_id)
 CAF_ADD_TYPE_ID(grp_actors, (grp::actors::load_request))
 CAF_ADD_TYPE_ID(grp_actors, (std::vector<grp::actors::file_task>))
 CAF_ADD_TYPE_ID(grp_actors, (std::vector<grp::actors::file_result>))
+CAF_ADD_TYPE_ID(grp_actors, (std::vector<grp::actors::model_text>))
 CAF_ADD_ATOM(grp_actors, grp::actors, load_atom, "load")
 CAF_ADD_ATOM(grp_actors, grp::actors, survey_atom, "survey")
 CAF_ADD_ATOM(grp_actors, grp::actors, check_atom, "check")

@@ -1,6 +1,7 @@
 #include <grp/actors/coordinator.hpp>
-#include <grp/groups/local_nodes.hpp>
+#include <grp/groups/workplace.hpp>
 
+#include <fmt/core.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -13,11 +14,12 @@
 namespace grp::actors {
 namespace {
 
-/// A group gets this many tasks for each member, so that unequal members and tasks even out.
-constexpr std::size_t tasks_per_member = 32;
 /// A lone validator gets a task for this many instances, only so that progress can be shown.
 constexpr std::uint64_t instances_per_step = 2'000'000;
 constexpr std::size_t kept_schemas = 8;
+/// About how much memory a compiled schema takes for each byte of its text.
+constexpr std::size_t schema_growth = 12;
+constexpr const char* out_of_memory = "there is not enough memory";
 
 express::source source_of(const named_text& sent) {
   return sent.original ? *sent.original
@@ -30,118 +32,226 @@ std::vector<express::source> sources_of(const std::vector<named_text>& sent) {
   return result;
 }
 
-/// Returns why `work` failed, or nothing.
-template <class Work>
-std::string failure_of(Work work) {
-  try {
-    work();
-    return {};
-  } catch (const std::bad_alloc&) {
-    return "there is not enough memory";
-  } catch (const std::exception& error) {
-    return error.what();
+/// The schema from this client's earlier jobs, or else a new one.
+express::schema compile(const schema_texts& texts, workplace& place) {
+  if (texts.original) return *texts.original;
+  std::string identity = texts.root;
+  std::size_t size = 0;
+  for (const auto* list : {&texts.schemas, &texts.rules, &texts.found}) {
+    identity += '\0';
+    for (const named_text& each : *list) {
+      const digest content = digest_of(each.text.text());
+      identity += fmt::format("{} {} {} {}", content[0], content[1], each.name.size(), each.name);
+      size += each.text.size();
+    }
   }
+  if (const auto kept = place.recall<express::schema>(digest_of(identity))) return *kept;
+  const express::schema fresh(
+      {sources_of(texts.schemas), sources_of(texts.rules), sources_of(texts.found), texts.root});
+  place.keep(digest_of(identity), std::make_shared<const express::schema>(fresh), size * schema_growth);
+  return fresh;
 }
+
+std::string and_more(std::size_t all) { return all > 1 ? fmt::format(" and {} more", all - 1) : ""; }
 
 /// A node's validator: it holds the loaded models, and uses all its threads on each message.
 class validator {
  public:
-  explicit validator(std::uint32_t threads)
-      : threads_(threads == 0 ? tbb::task_arena::automatic : static_cast<int>(threads)) {}
+  validator(std::shared_ptr<workplace> place, std::uint32_t threads)
+      : place_(std::move(place)), threads_(thread_count(threads)) {}
+
+  /// Whether a failure is this node's own, so that it had better leave the work to others.
+  bool is_exhausted() const { return exhausted_ && !is_local(); }
 
   void load(const load_request& request) {
+    if (std::exchange(serial_, request.serial) == request.serial) return;
+    const auto shown = place_->begin(
+        "load", "loading " + (request.models.empty()
+                                  ? "schemas"
+                                  : request.models[0].content.name + and_more(request.models.size())));
     models_.clear();
     models_.resize(request.models.size());
-    if (schemas_.size() > kept_schemas) schemas_.clear();
-    for (const schema_texts& texts : request.schemas)
-      if (!schemas_.contains(texts.id))
-        schemas_.emplace(texts.id, texts.original
-                                       ? *texts.original
-                                       : express::schema({sources_of(texts.schemas), sources_of(texts.rules),
-                                                          sources_of(texts.found), texts.root}));
-    const express::check_options options{express::pass_set(request.passes),
-                                         express::finding_limit{request.limit}, request.timed};
+    schemas_.clear();
+    if (known_schemas_.size() > kept_schemas) known_schemas_.clear();
+    for (const schema_texts& texts : request.schemas) {
+      if (!known_schemas_.contains(texts.id)) known_schemas_.emplace(texts.id, compile(texts, *place_));
+      schemas_.push_back(known_schemas_.at(texts.id));
+    }
+    options_ = {express::pass_set(request.passes), express::finding_limit{request.limit}, request.timed};
     for_each(models_.size(), [&](std::size_t i) {
       const model_text& sent = request.models[i];
-      models_[i].failure = failure_of([&] {
-        models_[i].checker.emplace(schemas_.at(request.schemas.at(sent.schema).id), source_of(sent.content),
-                                   options);
-      });
+      models_[i].name = sent.content.name;
+      models_[i].failure = attempt(
+          [&] { models_[i].checker.emplace(schemas_.at(sent.schema), source_of(sent.content), options_); });
     });
   }
 
-  std::vector<survey> surveys(std::uint64_t members) const {
+  std::vector<survey> surveys(std::uint64_t tasks) const {
     std::vector<survey> result;
     for (const loaded_model& each : models_) {
       survey& found = result.emplace_back(survey{each.failure, 0, {}, {}});
       if (!each.checker) continue;
       found.instances = each.checker->instances();
       found.found = each.checker->reading_findings();
-      found.tasks = each.checker->plan(members == 1 ? found.instances / instances_per_step
-                                                    : members * tasks_per_member / models_.size());
+      found.tasks =
+          each.checker->plan(tasks == 0 ? found.instances / instances_per_step : tasks / models_.size());
     }
     return result;
   }
 
-  std::vector<file_result> check(const std::vector<file_task>& tasks) {
-    std::vector<file_result> results(tasks.size());
-    for_each(tasks.size(), [&](std::size_t i) {
-      results[i].failure = failure_of([&] {
-        const loaded_model& model = models_.at(tasks[i].model);
-        if (!model.checker) throw express::input_error(model.failure);
-        express::task_result done = model.checker->run(tasks[i].work);
-        results[i].found = std::move(done.found);
-        for (const auto& [rule, time] : done.costs)
-          results[i].nanoseconds_by_rule.emplace_back(rule, time.count());
-      });
-    });
+  std::vector<file_result> check(const std::vector<file_task>& tasks, std::atomic<std::size_t>& next) {
+    const loaded_model& first = models_.at(tasks.at(0).model);
+    const auto rule_at_hand = [this] {
+      for (const loaded_model& each : models_)
+        if (std::string rule = each.checker ? each.checker->running_rule() : ""; !rule.empty()) return rule;
+      return std::string();
+    };
+    const auto shown = place_->begin(
+        "task", fmt::format("task {}{} of {}", tasks[0].work.first, and_more(tasks.size()), first.name),
+        rule_at_hand);
+    std::vector<file_result> results =
+        for_each_task(tasks.size(), next, [&](std::size_t i, file_result& result) {
+          const loaded_model& model = models_.at(tasks[i].model);
+          if (!model.checker) throw express::input_error(model.failure);
+          add(result, model.checker->run(tasks[i].work, place_->stop_token()));
+          result.model = tasks[i].model;
+          result.limit = static_cast<std::uint64_t>(options_.limit);
+        });
+    merge_results(results);
     return results;
+  }
+
+  std::vector<file_result> check(const std::vector<model_text>& files, std::atomic<std::size_t>& next) {
+    return for_each_task(files.size(), next, [&](std::size_t i, file_result& result) {
+      const express::source text = source_of(files[i].content);
+      auto shown = place_->begin("load", "loading " + text.name());
+      const express::checker model(schemas_.at(files[i].schema), text, options_);
+      shown = nullptr;
+      const auto checking =
+          place_->begin("task", "all of " + text.name(), [&] { return model.running_rule(); });
+      result.instances = model.instances();
+      result.found = express::check_header(text, options_.limit).found;
+      express::merge(result.found, model.reading_findings(), options_.limit);
+      for (const express::task work : model.plan(1)) add(result, model.run(work, place_->stop_token()));
+      express::trim(result.found, options_.limit);
+    });
   }
 
  private:
   struct loaded_model {
+    std::string name;
     std::optional<express::checker> checker;
     std::string failure;
   };
+
+  bool is_local() const { return place_->node_name() == local_name; }
+
+  int thread_count(std::uint32_t wanted) const {
+    if (is_local()) return wanted == 0 ? tbb::task_arena::automatic : static_cast<int>(wanted);
+    return static_cast<int>(wanted == 0 ? place_->threads() : std::min(wanted, place_->threads()));
+  }
+
+  /// Returns why `work` failed, or nothing.
+  std::string attempt(const std::function<void()>& work) {
+    if (place_->stop_token().stop_requested()) return "the job was dropped";
+    try {
+      work();
+      return {};
+    } catch (const std::bad_alloc&) {
+      exhausted_ = true;
+      return out_of_memory;
+    } catch (const std::exception& error) {
+      return error.what();
+    }
+  }
+
+  void add(file_result& into, express::task_result done) const {
+    express::merge(into.found, std::move(done.found), options_.limit);
+    for (const auto& [rule, time] : done.costs) into.nanoseconds_by_rule.emplace_back(rule, time.count());
+  }
 
   void for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
     threads_.execute([&] { tbb::parallel_for(std::size_t{0}, count, body); });
   }
 
+  /// Takes tasks in order until `next` has passed them all, and returns the results of those that it took.
+  std::vector<file_result> for_each_task(std::size_t count, std::atomic<std::size_t>& next,
+                                         const std::function<void(std::size_t, file_result&)>& body) {
+    std::vector<file_result> results(count);
+    std::atomic<std::size_t> taken = 0;
+    const auto take_one = [&](std::size_t) {
+      const std::size_t i = next++;
+      if (i >= count) return;
+      ++taken;
+      results[i].failure = attempt([&] { body(i, results[i]); });
+    };
+    threads_.execute([&] { tbb::parallel_for(std::size_t{0}, count, take_one, tbb::simple_partitioner()); });
+    results.resize(taken);
+    return results;
+  }
+
+  std::shared_ptr<workplace> place_;
   tbb::task_arena threads_;
-  std::map<std::uint64_t, express::schema> schemas_;
+  std::uint64_t serial_ = 0;
+  express::check_options options_;
+  std::map<std::uint64_t, express::schema> known_schemas_;
+  std::vector<express::schema> schemas_;  ///< Those of the request.
   std::vector<loaded_model> models_;
+  std::atomic<bool> exhausted_ = false;
 };
 
-caf::behavior validator_actor(std::uint32_t threads) {
-  auto self = std::make_shared<validator>(threads);
+caf::behavior validator_actor(caf::event_based_actor* self, const std::shared_ptr<validator>& state) {
+  const auto leave_if_exhausted = [=] {
+    if (state->is_exhausted()) self->quit(make_error(errc::member_lost, out_of_memory));
+  };
+  const auto check = [=](const auto& tasks, const task_cursor& next) {
+    std::vector<file_result> results = state->check(tasks, *next);
+    leave_if_exhausted();
+    return results;
+  };
+  const auto from_start = [] { return std::make_shared<task_cursor::element_type>(0); };
   return {
-      [self](load_atom, const load_request& request) { self->load(request); },
-      [self](survey_atom, std::uint64_t members) { return self->surveys(members); },
-      [self](check_atom, const std::vector<file_task>& tasks) { return self->check(tasks); },
+      [=](load_atom, const load_request& request) {
+        state->load(request);
+        leave_if_exhausted();
+      },
+      [=](survey_atom, std::uint64_t tasks) { return state->surveys(tasks); },
+      [=](check_atom, const std::vector<file_task>& tasks) { return check(tasks, from_start()); },
+      [=](check_atom, const std::vector<model_text>& files) { return check(files, from_start()); },
+      [=](check_atom, const std::vector<file_task>& tasks, const task_cursor& next) {
+        return check(tasks, next);
+      },
+      [=](check_atom, const std::vector<model_text>& files, const task_cursor& next) {
+        return check(files, next);
+      },
   };
 }
 
-}  // namespace
-
-services validator_services() {
-  const auto spawn = [](caf::actor_system& system, const caf::message& arguments) {
-    if (!arguments.match_elements<std::uint32_t>()) return caf::actor();
-    return system.spawn<caf::detached>(validator_actor, arguments.get_as<std::uint32_t>(0));
-  };
-  return {{validator_service, spawn}};
+caf::actor spawn_validator(caf::actor_system& system, const caf::message& arguments) {
+  if (!arguments.match_elements<std::uint32_t>()) return {};
+  return system.spawn<caf::detached>(
+      validator_actor,
+      std::make_shared<validator>(workplace::of(system), arguments.get_as<std::uint32_t>(0)));
 }
 
-void configure_actors(caf::actor_system_config& config, reach scope) {
-  configure(config, scope);
+void prepare(caf::actor_system_config& config) {
   config.add_message_types<caf::id_block::grp_actors>();
   config.set("scheduler.max-threads", 1);  // The validator has threads of its own.
 }
 
-int run_local_validator() {
-  caf::actor_system_config config;
-  configure_actors(config, reach::network);
-  return run_local_node(config, validator_services());
+}  // namespace
+
+const program& validator_program() {
+  static const program self{"grpvalidate",
+                            GRP_VERSION,
+                            prepare,
+                            {{validator_service, spawn_validator}},
+                            {{validator_service, site_rules()}}};
+  return self;
+}
+
+std::optional<int> run_node_command(int argc, char** argv) {
+  return run_cluster_command(validator_program(), argc, argv);
 }
 
 }  // namespace grp::actors

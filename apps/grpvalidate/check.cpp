@@ -14,6 +14,7 @@ void check(const check_request& request) {
   for (const auto* more : {&request.schemas.schemas, &request.schemas.rules})
     all_inputs.insert(all_inputs.end(), more->begin(), more->end());
   output destination(request.output, all_inputs);
+  output trace(request.trace, all_inputs);
   express::schema_library schemas(request.schemas);
   express::report_writer report(destination.stream(), request.format);
   const bool is_json = request.format == express::report_format::json;
@@ -33,6 +34,11 @@ void check(const check_request& request) {
   }
   report.finish();
   destination.commit();
+  for (const std::string& line : group.warnings()) std::cerr << "grpvalidate: " << line << '\n';
+  if (request.group.trace) {
+    group.write_trace(trace.stream());
+    trace.commit();
+  }
   if (request.group.checking.timed) std::cerr << format_stats(group.stats(), is_json);
   group.stop_nodes();
   const exit_status status = report.count(express::verdict::invalid) > 0      ? exit_status::invalid

@@ -11,6 +11,7 @@ struct check_request {
   express::schema_library::settings schemas;
   express::report_format format = express::report_format::text;
   std::filesystem::path output;  ///< Empty for standard output.
+  std::filesystem::path trace;   ///< Empty for none.
   actors::coordinator_options group;
 };
 

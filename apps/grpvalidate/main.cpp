@@ -1,11 +1,11 @@
+#include <grp/groups/cli.hpp>
+
 #include <CLI/CLI.hpp>
 
 #include "apps/grpvalidate/commands.hpp"
 
 namespace grp::cli {
 namespace {
-
-constexpr const char* node_command = "local-node";
 
 constexpr const char* examples = R"(Examples:
   grpvalidate check house.ifc --schema-dir ~/schemas
@@ -84,11 +84,9 @@ CLI::App& add_check(CLI::App& app, arguments& into) {
   command.add_option("--threads", request.group.threads, "Threads on each node (default: all cores)")
       ->type_name("N")
       ->check(CLI::Range(1, 1024).description(""));
-  command
-      .add_option("--local-nodes", request.group.local_nodes,
-                  "Also check in this many processes, linked on loopback")
-      ->type_name("N")
-      ->check(CLI::Range(0, 256).description(""));
+  add_placement_options(command, request.group.where);
+  command.add_option("--trace", request.trace, "Write a timeline of all nodes in Chrome's trace format")
+      ->type_name("FILE");
   command.add_flag("--stats", request.group.checking.timed,
                    "Show phases, expensive rules and nodes on standard error");
   add_pass_options(command, into);
@@ -114,6 +112,7 @@ int run(int argc, char** argv) {
         ->required();
     add_folder_option(*command, given);
   }
+  list_cluster_commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -131,8 +130,8 @@ int run(int argc, char** argv) {
   request.group.checking.passes = given.passes();
   request.group.checking.limit =
       static_cast<express::finding_limit>(given.max_findings.value_or(is_json ? 1000 : 20));
-  if (request.group.local_nodes > 0)
-    request.group.node_command = {std::filesystem::read_symlink("/proc/self/exe"), node_command};
+  request.group.trace = !request.trace.empty();
+  if (is_spare_task(request.group.where)) return 0;
   check(request);
 }
 
@@ -143,8 +142,7 @@ int main(int argc, char** argv) {
   grp::cli::prepare_heap();
   std::ios::sync_with_stdio(false);
   try {
-    if (argc == 2 && std::string_view(argv[1]) == grp::cli::node_command)
-      return grp::actors::run_local_validator();
+    if (const auto status = grp::actors::run_node_command(argc, argv)) return *status;
     return grp::cli::run(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "grpvalidate: " << error.what() << '\n';

@@ -3,6 +3,7 @@
 #include <grp/express/checker.hpp>
 #include <grp/express/report.hpp>
 #include <grp/express/schema_library.hpp>
+#include <grp/groups/cluster.hpp>
 
 #include <span>
 
@@ -12,9 +13,10 @@ struct coordinator_options {
   express::check_options checking;
   /// On each node; 0 for all its cores.
   unsigned threads = 0;
-  std::size_t local_nodes = 0;
-  /// The program and arguments of a local node. It must call `run_local_validator`.
-  std::vector<std::string> node_command;
+  /// With other nodes, the program must call `run_node_command`.
+  placement where;
+  /// Whether to record what `write_trace` writes.
+  bool trace = false;
 };
 
 struct node_stats {
@@ -32,7 +34,7 @@ struct run_stats {
   std::vector<node_stats> remote;
 };
 
-/// Checks files on a group of validator actors: one in this process, and one on each local node.
+/// Checks files on a group of validator actors: one in this process, and one on each other node.
 /// Reports do not depend on the size of the group, or on faults that it survives.
 class coordinator {
  public:
@@ -43,7 +45,7 @@ class coordinator {
     std::function<void(double)> progress;
   };
 
-  /// Throws std::runtime_error if a node does not start.
+  /// Throws std::runtime_error for a mistake in a cluster's files, or if a local node does not start.
   coordinator(express::schema_library& schemas, const coordinator_options& options);
   ~coordinator();
 
@@ -52,7 +54,13 @@ class coordinator {
 
   run_stats stats();
 
-  /// Ends the local nodes. The models stay in memory until the destructor, which a program that is
+  /// For the user, a line each: the nodes that were absent or lost. Ask after `check`.
+  std::vector<std::string> warnings();
+
+  /// What all nodes did and when, in Chrome's trace format.
+  void write_trace(std::ostream& out);
+
+  /// Ends the job on the other nodes. The models stay in memory until the destructor, which a program that is
   /// about to exit can skip.
   void stop_nodes();
 
@@ -61,7 +69,7 @@ class coordinator {
   std::unique_ptr<state> state_;
 };
 
-/// The body of a local node's process. Returns its exit status.
-int run_local_validator();
+/// Runs the commands `node` and `cluster`, and returns their exit status; nothing for any other command.
+std::optional<int> run_node_command(int argc, char** argv);
 
 }  // namespace grp::actors
