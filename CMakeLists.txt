@@ -3,6 +3,8 @@ project(grpvalidate VERSION 0.1.0 LANGUAGES CXX)
 
 option(GRP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRP_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(GRP_FUZZ "Build the fuzzers with libFuzzer, which needs Clang" OFF)
+set(GRP_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,6 +19,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(grp_targets)
+
+if(GRP_SANITIZE)
+  add_compile_options(-fsanitize=${GRP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      $<$<BOOL:${GRP_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  add_link_options(-fsanitize=${GRP_SANITIZE})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
