@@ -129,8 +129,8 @@ class coordinator::state {
                               [&](const schema_texts& each) { return each.id == id; });
     const express::schema_sources& texts = rules.sources();
     if (known == request.schemas.end())
-      known = request.schemas.insert(
-          known, {id, to_send(texts.schemas), to_send(texts.rules), to_send(texts.found), texts.root, rules});
+      known = request.schemas.insert(known, {id, to_send(texts.schemas), to_send(texts.rules),
+                                             to_send(texts.found), texts.root, texts.errata, rules});
     return static_cast<std::uint32_t>(known - request.schemas.begin());
   }
 
@@ -152,7 +152,11 @@ class coordinator::state {
       report.found = std::move(header.found);
       report.schema = express::schema_name_in(choice.rules.name());
       report.schema_file = fs::path(choice.rules.file()).filename().string();
+      report.schema_edition = choice.edition;
       report.nearest_match = choice.nearest_match;
+      for (const express::source& rules : choice.rules.sources().rules)
+        report.rule_files.push_back(fs::path(rules.name()).filename().string());
+      report.selection = options_.selection;
       into.request.models.push_back({to_send(text), add_schema(into.request, choice.rules)});
       into.report_of_model.push_back(into.reports.size() - 1);
       into.texts.push_back(text);
@@ -191,6 +195,13 @@ class coordinator::state {
       add_costs(result);
       progress(reading_share + (1 - reading_share) * ++done / static_cast<double>(tasks.size()));
     });
+    end_phase("check");
+    std::vector<review> all;
+    for (std::size_t model = 0; model < files.texts.size(); ++model)
+      all.push_back({std::move(files.report_of(model).found), files.texts[model]});
+    all = validators_.reviewed(std::move(all));
+    for (std::size_t model = 0; model < all.size(); ++model)
+      files.report_of(model).found = std::move(all[model].found);
   }
 
   /// Each file goes to one node, the largest first.
@@ -221,6 +232,8 @@ class coordinator::state {
     files.request.passes = options_.passes.bits();
     files.request.limit = static_cast<std::uint64_t>(options_.limit);
     files.request.timed = options_.timed;
+    files.request.selection = options_.selection;
+    files.request.strict = options_.strict;
     files.is_whole ? check_whole(files, progress) : check_in_parts(files, progress);
     // Other nodes may have been sent the file after this one had read it.
     for (std::size_t model = 0; model < files.texts.size(); ++model) {
@@ -229,7 +242,7 @@ class coordinator::state {
       report.found.clear();
       report.failure = "the file changed while it was being read";
     }
-    end_phase("check");
+    end_phase(files.is_whole ? "check" : "explain");
   }
 
   clock::time_point phase_start_ = clock::now();

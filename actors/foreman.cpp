@@ -72,6 +72,13 @@ std::vector<survey> foreman::load(load_request request) {
   return result;
 }
 
+std::vector<review> foreman::reviewed(std::vector<review> models) {
+  std::vector<review> result;
+  self_->request(own_, caf::infinite, review_atom_v, std::move(models))
+      .receive([&](std::vector<review>& all) { result.swap(all); }, fail);
+  return result;
+}
+
 /// Another node must be sent the models and read them before it can help.
 bool foreman::is_worth_sharing(clock::duration elapsed, std::size_t taken, std::size_t all) const {
   if (taken == 0 || taken >= all || elapsed < shortest_trial + loading_time_ / 2) return false;

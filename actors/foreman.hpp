@@ -23,6 +23,8 @@ class foreman {
 
   /// Returns when this node holds the request.
   std::vector<survey> load(load_request request);
+  /// Explains the findings of each loaded model, on this node.
+  std::vector<review> reviewed(std::vector<review> models);
 
   void check(std::vector<file_task> tasks, const receiver& take);
   void check(std::vector<model_text> files, const receiver& take);

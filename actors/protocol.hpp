@@ -10,6 +10,7 @@
 //
 //   (survey_atom, std::uint64_t tasks)      -> survey list     0 tasks for a validator that works alone
 //   (check_atom, either list, task_cursor)  -> results         for as many as it took
+//   (review_atom, std::vector<review>)      -> the same
 
 #include <grp/express/checker.hpp>
 #include <grp/groups/bytes.hpp>
@@ -19,6 +20,7 @@
 
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/atom.hpp>
+#include <caf/meta/load_callback.hpp>
 #include <caf/type_id.hpp>
 
 namespace grp::actors {
@@ -34,6 +36,7 @@ struct schema_texts {
   std::uint64_t id = 0;  ///< The same for the same schema throughout a coordinator's life.
   std::vector<named_text> schemas, rules, found;
   std::string root;
+  std::string errata;
   /// Set only in the sender's process, where it saves compiling it again.
   std::optional<express::schema> original;
 };
@@ -51,6 +54,8 @@ struct load_request {
   std::uint32_t passes = 0;
   std::uint64_t limit = 0;
   bool timed = false;
+  express::rule_selection selection;
+  bool strict = false;
 };
 
 /// What reading one model showed.
@@ -79,6 +84,12 @@ struct file_result {
   std::uint64_t limit = 0;
 };
 
+/// All findings of one loaded model, on their way to checker::review and back.
+struct review {
+  express::findings found;
+  std::optional<express::source> text;
+};
+
 /// Moves the findings of each model's tasks into the first of its results, where they are trimmed.
 void merge_results(std::vector<file_result>& results);
 
@@ -99,7 +110,7 @@ typename Inspector::result_type inspect(Inspector& f, named_text& x) {
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, schema_texts& x) {
-  return f(x.id, x.schemas, x.rules, x.found, x.root);
+  return f(x.id, x.schemas, x.rules, x.found, x.root, x.errata);
 }
 
 template <class Inspector>
@@ -109,7 +120,8 @@ typename Inspector::result_type inspect(Inspector& f, model_text& x) {
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, load_request& x) {
-  return f(x.serial, x.schemas, x.models, x.passes, x.limit, x.timed);
+  return f(x.serial, x.schemas, x.models, x.passes, x.limit, x.timed, x.selection.only, x.selection.skip,
+           x.strict);
 }
 
 template <class Inspector>
@@ -127,27 +139,53 @@ typename Inspector::result_type inspect(Inspector& f, file_result& x) {
   return f(x.found, x.nanoseconds_by_rule, x.failure, x.instances, x.model, x.limit);
 }
 
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, review& x) {
+  return f(x.found);
+}
+
 }  // namespace grp::actors
 
 namespace grp::express {
 
-// CAF knows no std::optional, so the instance travels as a flag and a number.
+/// CAF knows neither std::optional nor pointers, so each travels as a list of none or one.
+template <class Holder>
+auto as_list(const Holder& holder) {
+  std::vector<std::remove_cvref_t<decltype(*holder)>> list;
+  if (holder) list.push_back(*holder);
+  return list;
+}
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, known_object& x) {
+  return f(x.instance, x.entity, x.name, x.id_attribute, x.id);
+}
+
+template <class Inspector>
+typename Inspector::result_type inspect(Inspector& f, explanation& x) {
+  std::vector<known_object> owner = as_list(x.owner);
+  const auto take = [&] {
+    if (!owner.empty()) x.owner = std::make_shared<known_object>(std::move(owner[0]));
+    return caf::error();
+  };
+  return f(x.record, x.values, x.id, owner, caf::meta::load_callback(take));
+}
+
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, finding& x) {
-  bool has_instance = x.instance.has_value();
-  std::uint64_t instance = x.instance.value_or(0);
-  if constexpr (Inspector::writes_state) {
-    auto result = f(x.at.line, x.at.sequence, has_instance, instance, x.entity, x.message);
-    if (has_instance) x.instance = instance;
-    return result;
-  } else {
-    return f(x.at.line, x.at.sequence, has_instance, instance, x.entity, x.message);
-  }
+  std::vector<std::uint64_t> instance = as_list(x.instance);
+  std::vector<explanation> why = as_list(x.why);
+  const auto take = [&] {
+    if (!instance.empty()) x.instance = instance[0];
+    if (!why.empty()) x.why = std::make_shared<explanation>(std::move(why[0]));
+    return caf::error();
+  };
+  return f(x.at.line, x.at.sequence, instance, x.entity, x.message, why, caf::meta::load_callback(take));
 }
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, finding_group& x) {
-  return f(x.about.kind, x.about.rule, x.about.text, x.count, x.listed);
+  return f(x.about.kind, x.about.rule, x.about.text, x.about.defect, x.about.strict, x.count, x.listed);
 }
 
 }  // namespace grp::express
@@ -162,4 +200,5 @@ CAF_ADD_TYPE_ID(grp_actors, (std::vector<grp::actors::model_text>))
 CAF_ADD_ATOM(grp_actors, grp::actors, load_atom, "load")
 CAF_ADD_ATOM(grp_actors, grp::actors, survey_atom, "survey")
 CAF_ADD_ATOM(grp_actors, grp::actors, check_atom, "check")
+CAF_ADD_ATOM(grp_actors, grp::actors, review_atom, "review")
 CAF_END_TYPE_ID_BLOCK(grp_actors)

@@ -35,7 +35,7 @@ std::vector<express::source> sources_of(const std::vector<named_text>& sent) {
 /// The schema from this client's earlier jobs, or else a new one.
 express::schema compile(const schema_texts& texts, workplace& place) {
   if (texts.original) return *texts.original;
-  std::string identity = texts.root;
+  std::string identity = texts.root + '\0' + texts.errata;
   std::size_t size = 0;
   for (const auto* list : {&texts.schemas, &texts.rules, &texts.found}) {
     identity += '\0';
@@ -46,8 +46,8 @@ express::schema compile(const schema_texts& texts, workplace& place) {
     }
   }
   if (const auto kept = place.recall<express::schema>(digest_of(identity))) return *kept;
-  const express::schema fresh(
-      {sources_of(texts.schemas), sources_of(texts.rules), sources_of(texts.found), texts.root});
+  const express::schema fresh({sources_of(texts.schemas), sources_of(texts.rules), sources_of(texts.found),
+                               texts.root, texts.errata});
   place.keep(digest_of(identity), std::make_shared<const express::schema>(fresh), size * schema_growth);
   return fresh;
 }
@@ -77,7 +77,8 @@ class validator {
       if (!known_schemas_.contains(texts.id)) known_schemas_.emplace(texts.id, compile(texts, *place_));
       schemas_.push_back(known_schemas_.at(texts.id));
     }
-    options_ = {express::pass_set(request.passes), express::finding_limit{request.limit}, request.timed};
+    options_ = {express::pass_set(request.passes), express::finding_limit{request.limit}, request.timed,
+                request.selection, request.strict};
     for_each(models_.size(), [&](std::size_t i) {
       const model_text& sent = request.models[i];
       models_[i].name = sent.content.name;
@@ -133,8 +134,16 @@ class validator {
       result.found = express::check_header(text, options_.limit).found;
       express::merge(result.found, model.reading_findings(), options_.limit);
       for (const express::task work : model.plan(1)) add(result, model.run(work, place_->stop_token()));
-      express::trim(result.found, options_.limit);
+      model.review(result.found, text);
     });
+  }
+
+  std::vector<review> reviewed(std::vector<review> models) {
+    for_each(models.size(), [&](std::size_t i) {
+      if (const auto& text = models[i].text; text)
+        if (const auto& checker = models_.at(i).checker; checker) checker->review(models[i].found, *text);
+    });
+    return models;
   }
 
  private:
@@ -215,6 +224,7 @@ caf::behavior validator_actor(caf::event_based_actor* self, const std::shared_pt
         state->load(request);
         leave_if_exhausted();
       },
+      [=](review_atom, std::vector<review>& models) { return state->reviewed(std::move(models)); },
       [=](survey_atom, std::uint64_t tasks) { return state->surveys(tasks); },
       [=](check_atom, const std::vector<file_task>& tasks) { return check(tasks, from_start()); },
       [=](check_atom, const std::vector<model_text>& files) { return check(files, from_start()); },

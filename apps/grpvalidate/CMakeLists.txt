@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-grp_add_program(grpvalidate check.cpp heap.cpp inputs.cpp main.cpp output.cpp progress.cpp schemas.cpp stats.cpp)
+grp_add_program(grpvalidate check.cpp explain.cpp fetch.cpp heap.cpp inputs.cpp main.cpp output.cpp progress.cpp
+                schemas.cpp stats.cpp)
 target_link_libraries(grpvalidate PRIVATE grp::actors CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(grpvalidate PRIVATE GRP_VERSION="${PROJECT_VERSION}")
 # Parsing options takes no time, but optimising their parser does.

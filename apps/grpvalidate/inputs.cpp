@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <array>
-#include <cctype>
 
 #include "apps/grpvalidate/commands.hpp"
 
@@ -8,19 +6,6 @@ namespace grp::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Archives and other formats are taken too, so that they are refused by name, not passed over.
-constexpr std::array model_extensions{".ifc", ".stp",    ".step", ".p21",   ".210",
-                                      ".spf", ".ifczip", ".stpz", ".ifcxml"};
-
-bool is_model(const fs::path& file) {
-  std::string extension = (file.extension() == ".gz" ? file.stem() : file).extension().string();
-  std::transform(extension.begin(), extension.end(), extension.begin(),
-                 [](unsigned char c) { return std::tolower(c); });
-  // macOS leaves a ._ file beside each one that it copies to a foreign disk.
-  return !file.filename().string().starts_with("._") &&
-         std::find(model_extensions.begin(), model_extensions.end(), extension) != model_extensions.end();
-}
 
 /// A folder that cannot be listed is added itself.
 void add_models(const fs::path& folder, std::vector<fs::path>& into) {
@@ -30,7 +15,7 @@ void add_models(const fs::path& folder, std::vector<fs::path>& into) {
   std::sort(entries.begin(), entries.end());
   for (const fs::directory_entry& entry : entries) {
     if (!entry.is_directory(error)) {
-      if (is_model(entry.path()) && !entry.is_other(error)) into.push_back(entry.path());
+      if (express::has_model_name(entry.path()) && !entry.is_other(error)) into.push_back(entry.path());
     } else if (!entry.is_symlink(error)) {
       add_models(entry.path(), into);
     }

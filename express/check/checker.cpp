@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "express/check/jobs.hpp"
+#include "express/explain/review.hpp"
 #include "express/part21/sections.hpp"
 #include "express/support/parallel.hpp"
 #include "express/support/pool.hpp"
@@ -26,13 +27,15 @@ class job_list {
         options_(options),
         tables_(rules.compiled_with(options.passes).capacity(), population_->size()) {
     const std::vector<local_clause> clauses =
-        add_global_jobs(jobs_, rules.compiled_with(options.passes), *population_);
-    add_unique_jobs(jobs_, *population_);
-    with_inspector([&](inspector& planner) { add_instance_jobs(jobs_, planner, clauses); });
+        add_global_jobs(jobs_, rules.compiled_with(options.passes), *population_, options.selection);
+    add_unique_jobs(jobs_, *population_, options.selection);
+    with_inspector(
+        [&](inspector& planner) { add_instance_jobs(jobs_, planner, clauses, options.selection); });
   }
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(jobs_.size()); }
   const model& population() const { return *population_; }
+  const check_options& options() const { return options_; }
 
   std::string running_rule() const {
     const std::lock_guard lock(busy_mutex_);
@@ -210,12 +213,27 @@ task_result checker::run(task work, const std::stop_token& stop) const {
 
 std::string checker::running_rule() const { return state_->jobs->running_rule(); }
 
+void checker::review(findings& all, const source& model_text) const {
+  express::review({state_->rules.internals(), state_->jobs->population(), model_text},
+                  state_->jobs->options(), all);
+}
+
+std::string checker::describe(std::uint64_t instance, const source& model_text) const {
+  const auto all_findings = [&] {
+    findings all = state_->reading;
+    merge(all, run({0, state_->jobs->size()}).found, state_->jobs->options().limit);
+    return all;
+  };
+  return describe_instance({state_->rules.internals(), state_->jobs->population(), model_text}, instance,
+                           all_findings);
+}
+
 findings check(const schema& rules, const source& model_text, check_options options) {
   findings all = check_header(model_text, options.limit).found;
   const checker loaded(rules, model_text, options);
   merge(all, loaded.reading_findings(), options.limit);
   for (const task work : loaded.plan(1)) merge(all, loaded.run(work).found, options.limit);
-  trim(all, options.limit);
+  loaded.review(all, model_text);
   return all;
 }
 

@@ -65,14 +65,14 @@ class clause_check {
     const value result = worker_.evaluate(clause_, [&] { return call_with(m_, whole, variables_); });
     if (m_.raised != nullptr || (source.body == nullptr && result.as_logical() == logical::no))
       report(nullptr, [&](machine& other) {
-        call_with(other, other.code.find(clause_, whole.kind), variables_of(other, *clause_.body));
+        return call_with(other, other.code.find(clause_, whole.kind), variables_of(other, *clause_.body));
       });
     else if (source.body != nullptr && result.is_aggregate() && result.size() > 0)
       test_candidates(result, result.size() * part / parts, result.size() * (part + 1) / parts);
   }
 
  private:
-  void report(const row* at, absl::FunctionRef<void(machine&)> again) {
+  void report(const row* at, absl::FunctionRef<value(machine&)> again) {
     worker_.report_rule(
         finding_kind::global, clause_, at, [] { return std::string(); }, again);
   }
@@ -80,9 +80,12 @@ class clause_check {
   void report_candidate(value candidate) {
     const row* at = candidate.is(value_kind::instance) ? &candidate.instance() : nullptr;
     report(at, [&](machine& other) {
-      if (!watched_) watched_.emplace(other, clause_, variables_of(other, *clause_.body));
+      // A correction that has changed the clause's form says nothing about one candidate.
+      if (other.code.compiled(clause_, variant::condition).body == nullptr) return value::of(logical::no);
+      std::optional<candidate_test>& again = other.code.watches() ? watched_ : corrected_;
+      if (!again) again.emplace(other, clause_, variables_of(other, *clause_.body));
       if (at != nullptr && at->damaged) other.meet_damage();
-      watched_->offends(candidate);
+      return value::of(!again->offends(candidate).as_logical());
     });
   }
 
@@ -104,6 +107,7 @@ class clause_check {
   const code& clause_;
   value variables_;
   std::optional<candidate_test> watched_;
+  std::optional<candidate_test> corrected_;
 };
 
 void check_whole_rule(inspector& worker, const algorithm& rule) {
@@ -118,7 +122,8 @@ void check_whole_rule(inspector& worker, const algorithm& rule) {
   const fault* in_body = m.raised;
   if (in_body != nullptr && rule.clauses.empty())
     worker.report_rule(
-        finding_kind::global, *rule.compiled, nullptr, [] { return std::string(); }, [](machine&) {});
+        finding_kind::global, *rule.compiled, nullptr, [] { return std::string(); },
+        [](machine&) { return value{}; });
   for (const code* clause : rule.clauses) {
     if (in_body == nullptr) {
       clause_check(worker, *clause, variables).run(0, 1);
@@ -127,9 +132,7 @@ void check_whole_rule(inspector& worker, const algorithm& rule) {
     m.raised = in_body;
     worker.report_rule(
         finding_kind::global, *clause, nullptr, [] { return std::string(); },
-        [&](machine& other) {
-          if (sound) variables_of(other, rule);
-        });
+        [&](machine& other) { return sound ? variables_of(other, rule) : value{}; });
   }
   scope.release();
 }
@@ -154,16 +157,22 @@ bool reads_extent(const node& tree) {
 
 }  // namespace
 
-std::vector<local_clause> add_global_jobs(std::vector<job>& jobs, program& routines,
-                                          const model& population) {
+std::vector<local_clause> add_global_jobs(std::vector<job>& jobs, program& routines, const model& population,
+                                          const rule_selection& selection) {
   std::vector<local_clause> local;
   std::vector<job> ranges;
+  const auto is_selected = [&](const code* clause) {
+    return selects(selection, finding_kind::global, *clause);
+  };
   for (const algorithm* rule : population.schema().global_rules()) {
+    if (!rule->clauses.empty() && std::none_of(rule->clauses.begin(), rule->clauses.end(), is_selected))
+      continue;
     if (!may_split(*rule, population)) {
       jobs.push_back({[rule](inspector& worker) { check_whole_rule(worker, *rule); }});
       continue;
     }
     for (const code* clause : rule->clauses) {
+      if (!is_selected(clause)) continue;
       const node* source = routines.compiled(*clause, variant::source).body;
       const std::size_t size =
           source != nullptr && source->kind == op::extent ? population.extent_size(*source->of_entity) : 0;

@@ -22,17 +22,21 @@ inspector::inspector(schema::state& rules, const model& instances, shared_tables
       screens(rules.screens_for(m.code)),
       rules_(rules),
       watched_tables_(tables.watched),
-      timed_(options.timed) {}
+      timed_(options.timed),
+      corrected_(rules.corrections, options.passes, instances) {}
 
 std::string name_of_rule(const code& rule) {
   return rule.owner.empty() ? std::string(rule.name.text)
                             : fmt::format("{}.{}", rule.owner, printable(rule.name.text, 200));
 }
 
+std::string text_of_rule(std::string_view written) {
+  return printable(without_remarks(written), longest_rule_text);
+}
+
 const topic& inspector::topic_of(finding_kind kind, const code& rule) {
   const auto [entry, fresh] = topics_.try_emplace({&rule, kind});
-  if (fresh)
-    entry->second = {kind, name_of_rule(rule), printable(without_remarks(rule.text), longest_rule_text)};
+  if (fresh) entry->second = {kind, name_of_rule(rule), text_of_rule(rule.text)};
   return entry->second;
 }
 
@@ -40,13 +44,13 @@ const topic& inspector::topic_of(finding_kind kind, const attribute& declared) {
   const auto [entry, fresh] = topics_.try_emplace({&declared, kind});
   if (fresh)
     entry->second = {kind, fmt::format("{}.{}", declared.owner->name.text, declared.name.text),
-                     printable(without_remarks(declared.text), longest_rule_text)};
+                     text_of_rule(declared.text)};
   return entry->second;
 }
 
 void inspector::report_rule(finding_kind kind, const code& rule, const row* at,
                             absl::FunctionRef<std::string()> subject,
-                            absl::FunctionRef<void(machine&)> again) {
+                            absl::FunctionRef<value(machine&)> again) {
   const fault* problem = m.raised;
   if (population.has_damage() && problem != &given_up) {
     // Always with every pass, so that what is read does not depend on the user's choice of them.
@@ -59,7 +63,8 @@ void inspector::report_rule(finding_kind kind, const code& rule, const row* at,
     scope.release();
     if (other.raised == &faults::damage) return;
   }
-  const topic& about = topic_of(problem != nullptr ? finding_kind::not_evaluated : kind, rule);
+  const topic& about = problem != nullptr ? topic_of(finding_kind::not_evaluated, rule)
+                                          : corrected_.judge(topic_of(kind, rule), rule, again);
   report(about, at, [&] {
     std::string message = subject();
     if (problem != nullptr)

@@ -66,8 +66,13 @@ class inspector {
     const machine::scratch_scope scope(m);
     if (!accepts(rule, self)) [[unlikely]]
       report_rule(rule.kind == variant::condition ? finding_kind::global : finding_kind::where, rule.origin,
-                  &at, subject,
-                  [&](machine& other) { other.call(other.code.find(rule.origin, rule.kind), self); });
+                  &at, subject, [&](machine& other) {
+                    routine& same = other.code.compiled(rule.origin, rule.kind);
+                    if (same.body == nullptr)
+                      return value::of(logical::no);  // A correction has changed its form.
+                    const logical result = other.call(same, self).as_logical();
+                    return value::of(rule.kind == variant::condition ? !result : result);
+                  });
     scope.release();
   }
 
@@ -98,8 +103,9 @@ class inspector {
   /// Reports the fault that `m` has raised, or else a violation. Where the model has damage,
   /// `again` repeats the evaluation on a machine that watches for it: a result that rests on a
   /// record which could not be read is only an echo of that record's finding, and is dropped.
+  /// It gives the rule's value, which also tells whether the rule holds once an erratum corrects it.
   void report_rule(finding_kind kind, const code& rule, const row* at,
-                   absl::FunctionRef<std::string()> subject, absl::FunctionRef<void(machine&)> again);
+                   absl::FunctionRef<std::string()> subject, absl::FunctionRef<value(machine&)> again);
 
   /// Adds the costs that were measured since the last call.
   void take_costs(rule_costs& into);
@@ -132,12 +138,15 @@ class inspector {
   finding_sink* sink_ = nullptr;
   strikes strikes_{1};
   std::optional<machine> watcher_;
+  second_opinion corrected_;
   std::map<std::pair<const void*, finding_kind>, topic> topics_;
   absl::flat_hash_map<const code*, cost> costs_;
 };
 
 /// `Owner.label`
 std::string name_of_rule(const code& rule);
+/// A rule's text as a topic shows it.
+std::string text_of_rule(std::string_view written);
 
 /// A value of the model as a message shows it.
 std::string describe(const dictionary& schema, cell stored);

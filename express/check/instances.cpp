@@ -44,7 +44,8 @@ bool passes_as_one(inspector& planner, routine& rule, const model::population& a
   return passes;
 }
 
-shape_plan plan_for(const model::population& all, inspector& planner, std::span<const local_clause> clauses) {
+shape_plan plan_for(const model::population& all, inspector& planner, std::span<const local_clause> clauses,
+                    const rule_selection& selection) {
   const shape& type = *all.type;
   shape_plan plan;
   for (const member& each : std::span(type.members).first(type.slots)) {
@@ -61,7 +62,8 @@ shape_plan plan_for(const model::population& all, inspector& planner, std::span<
                     [&](const attribute* inverse) { return may_fail(*inverse, all); }))
       plan.inverses.push_back(&each);
   for (const entity* part : type.entities)
-    for (const code* rule : part->rules) plan.rules.push_back(&planner.m.code.find(*rule));
+    for (const code* rule : part->rules)
+      if (selects(selection, finding_kind::where, *rule)) plan.rules.push_back(&planner.m.code.find(*rule));
   for (const local_clause& clause : clauses)
     if (type.is(*clause.of)) plan.rules.push_back(clause.offends);
   std::erase_if(plan.rules, [&](routine* rule) { return passes_as_one(planner, *rule, all); });
@@ -82,12 +84,13 @@ void check_instance(inspector& worker, const row& instance, const shape_plan& pl
 
 }  // namespace
 
-void add_instance_jobs(std::vector<job>& jobs, inspector& planner, std::span<const local_clause> clauses) {
+void add_instance_jobs(std::vector<job>& jobs, inspector& planner, std::span<const local_clause> clauses,
+                       const rule_selection& selection) {
   const model& population = planner.population;
   auto plans = std::make_shared<std::vector<shape_plan>>();
   for (const model::population& each : population.populations()) {
     plans->resize(std::max<std::size_t>(plans->size(), each.type->id + 1));
-    (*plans)[each.type->id] = plan_for(each, planner, clauses);
+    (*plans)[each.type->id] = plan_for(each, planner, clauses, selection);
   }
   const std::size_t size = population.size();
   const std::size_t range = std::max(smallest_range, size / most_ranges + 1);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "express/check/inspector.hpp"
+#include "express/explain/selection.hpp"
 
 namespace grp::express {
 
@@ -20,10 +21,12 @@ struct local_clause {
 
 /// By ranges of candidates where a clause's form allows, and else whole. Returns the clauses that
 /// are left to the instance jobs, which have each instance's surroundings in the cache already.
-std::vector<local_clause> add_global_jobs(std::vector<job>& jobs, program& routines, const model& population);
+std::vector<local_clause> add_global_jobs(std::vector<job>& jobs, program& routines, const model& population,
+                                          const rule_selection& selection);
 /// By hash partitions.
-void add_unique_jobs(std::vector<job>& jobs, const model& population);
+void add_unique_jobs(std::vector<job>& jobs, const model& population, const rule_selection& selection);
 /// Attributes, inverses and WHERE rules, by ranges of instances. `planner` reports nothing.
-void add_instance_jobs(std::vector<job>& jobs, inspector& planner, std::span<const local_clause> clauses);
+void add_instance_jobs(std::vector<job>& jobs, inspector& planner, std::span<const local_clause> clauses,
+                       const rule_selection& selection);
 
 }  // namespace grp::express

@@ -45,6 +45,8 @@ std::vector<schema_fault> schema::faults() const {
   return result;
 }
 
+std::vector<known_defect> schema::defects() const { return state_->corrections.all(); }
+
 std::string schema::listing(std::string_view declared, pass_set passes) const {
   program& routines = state_->compiled_with(passes);
   const std::string wanted = upper_case(declared);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "express/check/screen.hpp"
+#include "express/errata/errata.hpp"
 
 namespace grp::express {
 
@@ -19,6 +20,7 @@ struct schema::state {
   }
 
   dictionary declared;
+  errata corrections{declared};
   std::mutex mutex;
   std::map<std::pair<std::uint32_t, bool>, program> programs;
   std::map<const program*, type_screens> screens;

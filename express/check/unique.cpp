@@ -75,7 +75,7 @@ class unique_check {
     worker.m.raise(faults::out_of_steps);  // If not the key, then comparing it did.
     worker.report_rule(
         finding_kind::unique, key_, &instance, [] { return std::string(); },
-        [&](machine& other) { key_of(other, instance); });
+        [&](machine& other) { return key_of(other, instance); });
     scope.release();
   }
 
@@ -122,10 +122,10 @@ class unique_check {
 
 }  // namespace
 
-void add_unique_jobs(std::vector<job>& jobs, const model& population) {
+void add_unique_jobs(std::vector<job>& jobs, const model& population, const rule_selection& selection) {
   for (const unique_rule& rule : population.schema().all().unique_rules) {
     const std::size_t size = population.extent_size(*rule.owner);
-    if (size < 2) continue;
+    if (size < 2 || !selects(selection, finding_kind::unique, *rule.key)) continue;
     const std::size_t partitions = std::min(size / partition_size + 1, most_partitions);
     const auto shared = std::make_shared<unique_check>(rule, size, partitions);
     for (std::size_t partition = 0; partition < partitions; ++partition)

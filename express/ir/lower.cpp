@@ -65,6 +65,8 @@ class routine_lowering {
   void lower_expression() {
     target_.parameters = origin_.self != nullptr ? 1 : 0;
     stop_at_fault(origin_);
+    if (origin_.expression == nullptr)
+      expression_lowering::fail(origin_.name, "has a fault in its declaration");
     if (origin_.self != nullptr) expressions_.declare(symbol::kw_SELF, origin_.self);
     target_.variables = target_.parameters;
     target_.body = expressions_.conformed(expressions_.expression(*origin_.expression), origin_.result);

@@ -9,6 +9,8 @@ namespace grp::express {
 /// needed. Any number of threads may share it.
 class program {
  public:
+  static constexpr std::size_t variants = static_cast<std::size_t>(variant::solve_second) + 1;
+
   /// A `watching` program raises faults::damage where a result would depend on a damaged record.
   program(const dictionary& schema, pass_set passes, bool watching = false);
 
@@ -39,7 +41,6 @@ class program {
   const fault& fault_for(const text_fault& in_text);
 
  private:
-  static constexpr std::size_t variants = static_cast<std::size_t>(variant::solve_second) + 1;
   static std::size_t index_of(const code& origin, variant kind) {
     return origin.id * variants + static_cast<std::size_t>(kind);
   }

@@ -1,11 +1,14 @@
 #include <grp/express/schema_library.hpp>
 
+#include <grp/express/checker.hpp>
+
 #include <fmt/core.h>
 
 #include <cstdlib>
 #include <sstream>
 
-#include "express/library/catalogue.hpp"
+#include "express/errata/errata.hpp"
+#include "express/library/configs.hpp"
 #include "express/support/text.hpp"
 #include "express/syntax/lexer.hpp"
 
@@ -26,23 +29,38 @@ std::string first_schema_in(const fs::path& file) {
   return tokens.accept(symbol::kw_SCHEMA) ? upper_case(tokens.current().text) : "";
 }
 
+std::string edition_of(const fs::path& file) {
+  const std::string name = upper_case(file.filename().string());
+  for (const published_schema& entry : published_schemas())
+    if (upper_case(entry.file) == name) return entry.edition;
+  return {};
+}
+
 }  // namespace
+
+fs::path schema_library::cache_folder() {
+  const std::string cache = environment("XDG_CACHE_HOME");
+  const std::string home = environment("HOME");
+  if (cache.empty() && home.empty()) return {};
+  return (cache.empty() ? fs::path(home) / ".cache" : fs::path(cache)) / "grpvalidate/schemas";
+}
 
 std::vector<fs::path> schema_library::default_folders() {
   std::vector<fs::path> folders;
   std::istringstream listed(environment("GRPVALIDATE_SCHEMA_PATH"));
   for (std::string folder; std::getline(listed, folder, ':');)
     if (!folder.empty()) folders.emplace_back(folder);
-  const std::string cache = environment("XDG_CACHE_HOME");
-  const std::string home = environment("HOME");
-  if (!cache.empty() || !home.empty())
-    folders.push_back((cache.empty() ? fs::path(home) / ".cache" : fs::path(cache)) / "grpvalidate/schemas");
+  if (fs::path cache = cache_folder(); !cache.empty()) folders.push_back(std::move(cache));
   return folders;
 }
 
-schema_library::schema_library(const settings& given) : folders_(given.folders) {
+schema_library::schema_library(const settings& given) : folders_(given.folders), fetch_(given.fetch) {
   for (const fs::path& file : given.schemas) given_.schemas.push_back(source::open(file));
   for (const fs::path& file : given.rules) given_.rules.push_back(source::open(file));
+  if (given.errata.empty()) return;
+  const source errata = source::open(given.errata);
+  check_errata_file(errata);
+  given_.errata = errata.text();
 }
 
 const std::map<std::string, fs::path>& schema_library::files_in(const fs::path& folder) {
@@ -83,7 +101,7 @@ std::pair<fs::path, bool> schema_library::locate(std::string_view identifier) {
   const std::vector<catalogue_match> matches = catalogue_matches(identifier);
   std::optional<fs::path> nearest;
   for (const catalogue_match& match : matches) {
-    const std::optional<fs::path> file = find_file(match.file, folders_);
+    const std::optional<fs::path> file = find_file(match.entry->file);
     if (file && match.exact) return {*file, false};
     if (!nearest) nearest = file;
   }
@@ -91,20 +109,29 @@ std::pair<fs::path, bool> schema_library::locate(std::string_view identifier) {
   const std::optional<fs::path> declaring = name.empty() ? std::nullopt : find_schema(name, folders_);
   // A file that the catalogue knows as another edition is no better for having the same name.
   const auto is_declaring = [&](const catalogue_match& match) {
-    return find_file(match.file, folders_) == declaring;
+    return find_file(match.entry->file) == declaring;
   };
   if (declaring && std::none_of(matches.begin(), matches.end(), is_declaring)) return {*declaring, false};
+  if (fetch_ && !matches.empty() && (matches[0].exact || !nearest) &&
+      asked_for_.insert(matches[0].entry).second) {
+    fetch_(*matches[0].entry);
+    listings_.clear();
+    return locate(identifier);
+  }
   if (nearest) return {*nearest, true};
 
   std::string searched;
   for (const fs::path& folder : folders_)
     searched += (searched.empty() ? " Looked in " : ", ") + folder.string();
+  const std::string remedy =
+      matches.empty()
+          ? "Give its EXPRESS file"
+          : fmt::format("Download it with `grpvalidate schemas fetch {}`, or give its EXPRESS file",
+                        fs::path(matches[0].entry->file).stem().string());
   throw input_error(
-      fmt::format("schema {} was not found. Give its EXPRESS file{} with --schema FILE.exp, or the folder "
-                  "that holds it with --schema-dir DIR "
-                  "or in GRPVALIDATE_SCHEMA_PATH.{}",
-                  printable(identifier, 200),
-                  matches.empty() ? "" : fmt::format(" ({})", matches.front().file), searched));
+      fmt::format("schema {} was not found. {} with --schema FILE.exp, or the folder that holds it with "
+                  "--schema-dir DIR or in GRPVALIDATE_SCHEMA_PATH.{}",
+                  printable(identifier, 200), remedy, searched));
 }
 
 const schema_choice& schema_library::choose(const std::string& identifier) {
@@ -124,7 +151,26 @@ const schema_choice& schema_library::choose(const std::string& identifier) {
     };
     by_file_.emplace(key, schema(std::move(texts), find));
   }
-  return by_identifier_.emplace(identifier, schema_choice{by_file_.at(key), nearest}).first->second;
+  const schema& rules = by_file_.at(key);
+  if (!given_.errata.empty())
+    rules.defects();  // So that a user's erratum that does not fit is refused at once.
+  return by_identifier_.emplace(identifier, schema_choice{rules, nearest, edition_of(rules.file())})
+      .first->second;
+}
+
+const schema_choice& schema_library::choose_for(const source& model_text) {
+  const std::vector<std::string> names = check_header(model_text, finding_limit{1}).schema_names;
+  if (names.empty() && !is_fixed())
+    throw input_error("its header names no schema; give one with --schema FILE.exp");
+  return choose(names.empty() ? "" : names.front());
+}
+
+std::vector<fs::path> schema_library::files_read() const {
+  std::vector<fs::path> files;
+  for (const auto& entry : by_file_)
+    for (const auto* texts : {&entry.second.sources().schemas, &entry.second.sources().found})
+      for (const source& text : *texts) files.emplace_back(text.name());
+  return files;
 }
 
 }  // namespace grp::express

@@ -17,8 +17,8 @@ void refuse_other_formats(std::string_view text) {
       text.size() >= 4 && ((text[0] == 0) != (text[1] == 0)) && ((text[2] == 0) != (text[3] == 0));
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || wide)
     refuse("UTF-16 text, which Part 21 does not allow; save it as ASCII or UTF-8");
-  if (text.starts_with("PK\x03\x04")) refuse("a zip archive; unpack it and check the model inside");
-  if (text.starts_with("\x1F\x8B")) refuse("a gzip archive; unpack it and check the model inside");
+  if (text.starts_with("PK\x03\x04")) refuse("a zip archive inside an archive; unpack the outer one");
+  if (text.starts_with("\x1F\x8B")) refuse("a gzip archive inside an archive; unpack the outer one");
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
   if (text.starts_with("version https://git-lfs"))

@@ -21,7 +21,7 @@ bool overfull(const finding_group& group, finding_limit limit) {
   return limit != finding_limit::none && group.listed.size() / 2 >= static_cast<std::size_t>(limit);
 }
 
-auto sort_key(const topic& about) { return std::tie(about.kind, about.rule, about.text); }
+auto sort_key(const topic& about) { return std::tie(about.kind, about.rule, about.text, about.defect); }
 
 }  // namespace
 

@@ -28,6 +28,7 @@ class dictionary {
   const schema_unit* root() const { return root_; }
   const source& file_of(const schema_unit& unit) const { return files_[unit.file]; }
   const schema_unit* find_schema(std::string_view upper_name) const;
+  bool is_rule_schema(const schema_unit& unit) const;
   /// A schema that the governing one or a rule schema needs, and that was not found.
   const identifier* missing_schema() const { return missing_schema_; }
   /// The faults that may hide a constraint on the model, without any rule to answer for them.
@@ -71,7 +72,6 @@ class dictionary {
   void choose_root();
   void select_governed();
   void build_tables();
-  bool is_rule_schema(const schema_unit& unit) const;
 
   schema_sources sources_;
   std::vector<source> files_;

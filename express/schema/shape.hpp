@@ -7,7 +7,7 @@
 namespace grp::express {
 
 class dictionary;
-struct value;
+class value;
 
 /// An attribute as one combination of entities has it.
 struct member {

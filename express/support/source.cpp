@@ -15,6 +15,9 @@
 #include <mutex>
 #include <utility>
 
+#include "express/support/archive.hpp"
+#include "express/support/text.hpp"
+
 namespace grp::express {
 namespace {
 
@@ -80,6 +83,7 @@ struct source::state {
   std::string name;
   std::string_view text;
   std::string copy;
+  std::unique_ptr<growing_text> streamed;
   int descriptor = -1;  ///< Open for as long as the file is mapped.
   struct stat opened {};
   bool changed_while_copied = false;
@@ -112,18 +116,35 @@ struct source::state {
     return guard.watch(text);
   }
 
-  void read_to_end() {
-    std::size_t size = 0;
-    copy.resize(static_cast<std::size_t>(opened.st_size) + padding);
+  /// Returns 0 only at the end.
+  std::size_t read_into(std::span<char> room) const {
     while (true) {
-      if (size == copy.size()) copy.resize(size * 2);
-      const ssize_t count = read(descriptor, copy.data() + size, copy.size() - size);
-      if (count == 0) break;
-      if (count < 0 && errno != EINTR) fail();
-      if (count > 0) size += count;
+      const ssize_t count = read(descriptor, room.data(), room.size());
+      if (count >= 0) return static_cast<std::size_t>(count);
+      if (errno != EINTR) fail();
     }
-    copy.resize(size);
-    pad();
+  }
+
+  void read_stream() {
+    fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);  // Fewer turns with the writer, where it is a pipe.
+    streamed = std::make_unique<growing_text>();
+    while (const std::size_t count = read_into(streamed->room())) streamed->add(count);
+    text = streamed->text();
+  }
+
+  void read_file() {
+    const auto size = static_cast<std::size_t>(opened.st_size);
+    copy.resize(size + padding);
+    std::size_t filled = 0;
+    while (const std::size_t count = read_into({copy.data() + filled, size - filled})) filled += count;
+    text = {copy.data(), filled};
+  }
+
+  void read_to_end() {
+    if (S_ISREG(opened.st_mode) && opened.st_size > 0)
+      read_file();
+    else
+      read_stream();
     changed_while_copied = differs();
     close(std::exchange(descriptor, -1));
   }
@@ -136,6 +157,18 @@ struct source::state {
   }
 };
 
+bool has_model_name(const std::filesystem::path& file) {
+  // ifcXML is taken too, so that it is refused by name and not passed over.
+  static constexpr std::array extensions{".IFC", ".STP",    ".STEP", ".P21",   ".210",
+                                         ".SPF", ".IFCZIP", ".STPZ", ".IFCXML"};
+  const std::filesystem::path name = upper_case(file.filename().string());
+  const bool packed = name.extension() == ".GZ" || name.extension() == ".ZIP";
+  // macOS leaves a ._ file beside each one that it copies to a foreign disk.
+  return !name.string().starts_with("._") &&
+         std::find(extensions.begin(), extensions.end(), (packed ? name.stem() : name).extension()) !=
+             extensions.end();
+}
+
 source source::open(const std::filesystem::path& path) {
   auto file = std::make_shared<state>();
   file->name = path.string();
@@ -143,7 +176,13 @@ source source::open(const std::filesystem::path& path) {
   if (file->descriptor < 0 || fstat(file->descriptor, &file->opened) != 0) file->fail();
   const bool large = static_cast<std::size_t>(file->opened.st_size) >= smallest_mapped_file;
   if (!S_ISREG(file->opened.st_mode) || !large || !file->map()) file->read_to_end();
-  return source(std::move(file));
+  if (!is_archive(file->text)) return source(std::move(file));
+  auto unpacked = std::make_shared<state>();
+  unpacked->name = file->name;
+  unpacked->streamed = unpack(file->text);
+  unpacked->text = unpacked->streamed->text();
+  unpacked->changed_while_copied = file->differs();
+  return source(std::move(unpacked));
 }
 
 source source::from_text(std::string name, std::string text) {

@@ -239,6 +239,7 @@ class parser {
 
   const type* parse_aggregate_type(type_kind kind) {
     type& result = new_type(kind);
+    result.element = all_.simple(type_kind::generic);  // What stays if a fault ends this early.
     if (kind == type_kind::aggregate && tokens_.accept(":")) tokens_.expect_name();
     if (tokens_.accept("[")) {
       result.low = parse_bound();

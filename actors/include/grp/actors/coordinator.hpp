@@ -40,7 +40,7 @@ class coordinator {
  public:
   struct observer {
     /// Called for each file, in the order given.
-    std::function<void(const express::file_report&)> report;
+    std::function<void(express::file_report&)> report;
     /// The share of all bytes that is done, from 0 to 1.
     std::function<void(double)> progress;
   };

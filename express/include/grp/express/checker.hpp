@@ -2,6 +2,7 @@
 
 #include <grp/express/finding.hpp>
 #include <grp/express/schema.hpp>
+#include <grp/express/selection.hpp>
 
 #include <chrono>
 #include <map>
@@ -15,6 +16,9 @@ struct check_options {
   finding_limit limit = finding_limit::none;
   /// Whether to measure what each rule costs.
   bool timed = false;
+  rule_selection selection = {};
+  /// Whether findings of a rule's known defect are errors, not warnings.
+  bool strict = false;
 };
 
 /// What a model's header section says, and what is wrong in it.
@@ -43,7 +47,8 @@ struct task_result {
 };
 
 /// A model in memory, ready to be checked. Reading and `run` use the threads of the caller's oneTBB
-/// arena. A full result is the header's findings, `reading_findings` and those of every task, merged.
+/// arena. A full result is the header's findings, `reading_findings` and those of every task, merged
+/// and then reviewed.
 class checker {
  public:
   /// Throws input_error past a limit, or if the schema is not whole enough to use.
@@ -60,6 +65,12 @@ class checker {
   task_result run(task work, const std::stop_token& stop = {}) const;
   /// A rule that some thread is evaluating, or nothing. Thread-safe.
   std::string running_rule() const;
+
+  /// Leaves out what is not selected, trims the rest, and explains each finding that stays listed.
+  void review(findings& all, const source& model_text) const;
+  /// For people: an instance, what it uses, what uses it, and each rule's outcome for it. It checks
+  /// the whole model. Throws input_error if there is no such instance.
+  std::string describe(std::uint64_t instance, const source& model_text) const;
 
  private:
   struct state;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,9 +31,14 @@ struct topic {
   finding_kind kind = finding_kind::syntax;
   std::string rule;  ///< `declaration.label`, or empty.
   std::string text;  ///< The rule as the schema writes it, or empty.
+  /// If not empty: what is wrong with the rule as published. Its corrected form holds.
+  std::string defect = {};
+  bool strict = false;  ///< Whether a defect's findings are errors all the same.
+  bool known = false;   ///< Whether the baseline has these findings too.
 
   severity level() const {
-    return kind == finding_kind::not_evaluated ? severity::not_evaluated : severity::error;
+    if (kind == finding_kind::not_evaluated) return severity::not_evaluated;
+    return defect.empty() || strict ? severity::error : severity::warning;
   }
 };
 
@@ -44,12 +50,31 @@ struct place {
   auto operator<=>(const place&) const = default;
 };
 
+/// An instance that a person would know, such as a wall or a part.
+struct known_object {
+  std::uint64_t instance = 0;
+  std::string entity;
+  std::string name;
+  std::string id_attribute;
+  std::string id;
+};
+
+/// What helps a person to mend a finding. Any part may be empty.
+struct explanation {
+  std::string record;               ///< The start of the instance's text in the file.
+  std::vector<std::string> values;  ///< Why the rule is false: "OverallWidth is 0.76".
+  std::string id;                   ///< The instance's stable identifier.
+  /// The nearest to the instance, which may be the instance itself.
+  std::shared_ptr<const known_object> owner;
+};
+
 /// All text is valid UTF-8.
 struct finding {
   place at;
   std::optional<std::uint64_t> instance;
   std::string entity;
   std::string message;
+  std::shared_ptr<const explanation> why = {};  ///< Set by checker::review.
 };
 
 struct finding_group {

@@ -18,6 +18,8 @@ struct schema_sources {
   std::vector<source> found;
   /// The schema that governs the model. If none has this name, it is the one that sees the most.
   std::string root;
+  /// Known defects beside the built-in ones, in the form of configs/errata.toml.
+  std::string errata = {};
 };
 
 /// Finds the text of a schema that is named by USE or REFERENCE in the file `user`.
@@ -31,6 +33,11 @@ struct schema_fault {
   std::uint64_t line = 0;
   std::uint64_t column = 0;
   std::string message;
+};
+
+struct known_defect {
+  std::string rule;
+  std::string reason;
 };
 
 /// The rewrites of rules. None changes a result, except that a rule may finish only with them.
@@ -83,6 +90,8 @@ class schema {
 
   /// Compiles every body, and lists all faults in the order of the texts.
   std::vector<schema_fault> faults() const;
+  /// The rules that an erratum corrects. Throws input_error for an erratum that does not fit the text.
+  std::vector<known_defect> defects() const;
   /// The IR of the functions, rules, or entity's rules and derived attributes of that name.
   std::string listing(std::string_view declared, pass_set passes) const;
 

@@ -15,11 +15,14 @@ class input_error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whether a file's name is that of a model, packed or not.
+bool has_model_name(const std::filesystem::path& file);
+
 /// The immutable bytes of a model or a schema. Copies share them.
 class source {
  public:
   /// Maps a regular file, and reads anything else (a pipe, or "-" for standard input) to its end.
-  /// Throws input_error.
+  /// A gzip file, or a zip file with one model, is unpacked. Throws input_error.
   static source open(const std::filesystem::path& path);
   static source from_text(std::string name, std::string text);
 

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include "express/report/formats.hpp"
+#include "express/support/text.hpp"
+
+namespace grp::express {
+namespace {
+
+/// A suite for each file, with a case for the check as a whole and one for each rule with findings.
+class junit_writer : public format_writer {
+ public:
+  explicit junit_writer(std::ostream& out) : out_(out) {
+    out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"grpvalidate\">\n";
+  }
+
+  void add(const file_report& file) override {
+    const std::string path = printable(file.path, 4096);
+    const bool unchecked = !file.failure.empty() || (file.nearest_match && !file.nearest_match_known);
+    const auto count = [&](std::string_view element) {
+      return std::count_if(file.found.begin(), file.found.end(),
+                           [&](const finding_group& group) { return element_of(group.about) == element; });
+    };
+    out_ << fmt::format("<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n",
+                        escape_xml(path), file.found.size() + 1, count("failure"),
+                        count("error") + (unchecked ? 1 : 0), count("skipped"));
+    add_case(path, "checked against its schema", unchecked ? "error" : "system-out", verdict_of(file),
+             verdict_of(file));
+    for (const finding_group& group : file.found)
+      add_case(path, heading_of(group.about) + (group.about.known ? " (in the baseline)" : ""),
+               element_of(group.about), fmt::format("{} finding{}", group.count, group.count == 1 ? "" : "s"),
+               text_of_group(path, group));
+    out_ << "</testsuite>\n";
+  }
+
+  void finish() override { out_ << "</testsuites>\n"; }
+
+ private:
+  static std::string_view element_of(const topic& about) {
+    return about.known
+               ? "skipped"
+               : std::array{"failure", "system-out", "error"}.at(static_cast<std::size_t>(about.level()));
+  }
+
+  void add_case(std::string_view path, std::string_view name, std::string_view element,
+                std::string_view message, std::string_view text) {
+    out_ << fmt::format("<testcase classname=\"{0}\" name=\"{1}\" file=\"{0}\"><{2}", escape_xml(path),
+                        escape_xml(name), element);
+    if (element != "system-out") out_ << " message=\"" << escape_xml(message) << '"';
+    out_ << '>' << escape_xml(text) << "</" << element << "></testcase>\n";
+  }
+
+  std::ostream& out_;
+};
+
+}  // namespace
+
+std::unique_ptr<format_writer> make_junit_writer(std::ostream& out) {
+  return std::make_unique<junit_writer>(out);
+}
+
+std::string escape_xml(std::string_view text) {
+  std::string escaped;
+  escaped.reserve(text.size());
+  for (const char c : text) {
+    switch (c) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '"': escaped += "&quot;"; break;
+      case '\xBE':
+      case '\xBF':
+        escaped += escaped.ends_with("\xEF\xBF") ? '\xBD' : c;
+        break;  // XML has no U+FFFE or U+FFFF.
+      default: escaped += static_cast<unsigned char>(c) < ' ' && c != '\n' ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace grp::express
