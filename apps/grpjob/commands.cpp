@@ -39,27 +39,10 @@ script load_checked(const arguments& given) {
   for (auto& x : result.tasks) {
     compile_task(x.steps, strategies ? &*strategies : nullptr);
     if (given.workers > 0) x.workers = given.workers;
+    if (given.local_nodes == 0 && !x.workers) x.workers = std::max(std::thread::hardware_concurrency(), 1U);
+    x.domain.clear();
   }
   return result;
-}
-
-/// Deals a task's workers to the nodes in turn.
-std::vector<std::string> deal(const task& work, const std::vector<std::string>& nodes) {
-  std::vector<std::string> result(work.workers.value_or(nodes.size()));
-  for (std::size_t rank = 0; rank < result.size(); ++rank) result[rank] = nodes[rank % nodes.size()];
-  return result;
-}
-
-exit_code run_on(grp::node& client, const placement& place, const script& source, job_files& files) {
-  job running{client, place};
-  signal_watch watch{[&](bool paused) { running.pause(paused); }, [&] { running.cancel(); }};
-  try {
-    running.run(source, files, std::cout);
-    return success;
-  } catch (const job_failure& failure) {
-    std::cerr << "grpjob: " << failure.what() << '\n';
-    return job_failed;
-  }
 }
 
 }  // namespace
@@ -79,13 +62,24 @@ exit_code run(const arguments& given) {
   caf::actor_system_config config;
   configure_jobs(config, given.local_nodes > 0 ? grp::reach::network : grp::reach::process);
   caf::actor_system system{config};
-  grp::node client{system, "client", job_services(plugin_folder(given))};
+  grp::node client{system, "local", job_services(plugin_folder(given))};
   grp::local_nodes children{client, {program(), "local-node", plugin_folder(given)}};
   auto nodes = children.start(given.local_nodes);
   if (!nodes) throw std::runtime_error{grp::describe(nodes.error())};
-  if (nodes->empty()) nodes->assign(std::max(std::thread::hardware_concurrency(), 1U), client.name());
-  return run_on(
-      client, [&](const task& work) { return deal(work, *nodes); }, source, files);
+  if (nodes->empty()) nodes->push_back(client.name());
+  auto hosts = client.spawn_members(*nodes, host_service);
+  if (!hosts) throw std::runtime_error{grp::describe(hosts.error())};
+  job running{system, *hosts};
+  signal_watch watch{[&](bool paused) { running.pause(paused); }, [&] { running.cancel(); }};
+  try {
+    running.run(source, files, std::cout);
+    return success;
+  } catch (const job_failure& failure) {
+    std::cerr << "grpjob: " << failure.what() << '\n';
+    // The actor system would wait for a strategy that has no checkpoints.
+    std::fflush(nullptr);
+    std::_Exit(job_failed);
+  }
 }
 
 exit_code serve_parent(const arguments& given) {

@@ -66,13 +66,10 @@ int main(int argc, char** argv) {
   // A file size limit or a closed pipe should fail one write, not end the program.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
-  int status = grpjob::could_not_start;
   try {
-    status = grpjob::dispatch(argc, argv);
+    return grpjob::dispatch(argc, argv);
   } catch (const std::exception& failed) {
     std::fprintf(stderr, "grpjob: %s\n", failed.what());
+    return grpjob::could_not_start;
   }
-  // A strategy without checkpoints may still be running, so the plug-ins' statics must not be destroyed.
-  std::fflush(nullptr);
-  std::_Exit(status);
 }

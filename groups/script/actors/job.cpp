@@ -19,6 +19,18 @@ constexpr std::chrono::seconds stop_patience{1};
 /// Up to this size, a message to each worker costs less than a multicast.
 constexpr std::size_t max_unicast_broadcast = 4096;
 
+void refuse(const caf::error& error) { throw script_error{explain(error)}; }
+
+std::vector<std::string> nodes_for(const task& work, const std::vector<member>& hosts) {
+  std::vector<std::string> names;
+  for (const auto& x : hosts) {
+    if (work.domain.empty() || std::count(x.labels.begin(), x.labels.end(), work.domain) > 0)
+      names.push_back(x.name);
+  }
+  if (names.empty()) work.steps.refuse("no running node is in the domain " + work.domain);
+  return names;
+}
+
 /// Takes each parcel to the worker that it names, or to all but its sender.
 rule deliver_parcels(const std::vector<member>& workers) {
   std::vector<std::string> names;
@@ -43,12 +55,12 @@ rule deliver_parcels(const std::vector<member>& workers) {
 }  // namespace
 
 /// The workers of one task, which end with this object.
-class job::crew {
+class job::team {
  public:
-  explicit crew(job& owner) : owner_(owner) {}
-  crew(const crew&) = delete;
+  explicit team(job& owner) : owner_(owner) {}
+  team(const team&) = delete;
 
-  ~crew() {
+  ~team() {
     for (const auto& x : workers_) end(x.handle);
     end(control);
     end(traffic_);
@@ -56,16 +68,11 @@ class job::crew {
 
   /// Starts the workers, and has them check the task.
   void prepare(const task& work) {
-    auto nodes = owner_.place_(work);
-    auto count = static_cast<rank_type>(nodes.size());
-    for (rank_type rank = 0; rank < count; ++rank) {
-      const auto& where = nodes[rank];
-      auto name = fmt::format("worker {}{}", rank, where == owner_.client_.name() ? "" : " on " + where);
-      auto added = owner_.client_.spawn(where, worker_service, caf::make_message(name, rank, count));
-      if (!added) throw script_error{describe(added.error())};
-      workers_.emplace_back(std::move(*added)).name = name;
-    }
-    auto& system = owner_.client_.system();
+    spawn(work);
+    auto& self = owner_.self_;
+    auto& system = self->system();
+    // A group would go on without a worker that it lost between two calls.
+    for (const auto& x : workers_) self->monitor(x.handle);
     control = make_group(system, workers_, on<prepare_atom>(), on<run_atom>(), on<pause_atom>(),
                          on<stop_atom>().outcomes<bool>().within(stop_patience));
     // A parcel stays unanswered until its round comes, and must not hold back one of an earlier round.
@@ -73,9 +80,8 @@ class job::crew {
     constexpr auto unlimited = std::numeric_limits<std::size_t>::max();
     traffic_ = make_group(system, workers_, {deliver_parcels(workers_)}, {unlimited, unlimited});
 
-    auto& self = owner_.self_;
     self->request(control, caf::infinite, prepare_atom_v, work.steps, traffic_, caf::actor{self})
-        .receive([] {}, [](const caf::error& error) { throw script_error{explain(error)}; });
+        .receive([] {}, refuse);
   }
 
   void stop() const {
@@ -83,9 +89,34 @@ class job::crew {
         .receive([](const std::vector<outcome<bool>>&) {}, [](const caf::error&) {});
   }
 
+  /// Why the task cannot go on without that actor; nothing if it is not one of these workers.
+  std::optional<std::string> mourn(const caf::actor_addr& lost) const {
+    for (const auto& x : workers_) {
+      if (x.handle == lost) return x.name + " was lost";
+    }
+    return {};
+  }
+
   caf::actor control;
 
  private:
+  void spawn(const task& work) {
+    auto nodes = nodes_for(work, owner_.hosts_);
+    auto count = static_cast<rank_type>(work.workers.value_or(nodes.size()));
+    auto ask = [&](rank_type rank) {
+      const auto& where = nodes[rank % nodes.size()];
+      auto name = fmt::format("worker {} on {}", rank, where);
+      workers_.push_back({{}, name});
+      return owner_.self_->request(owner_.host_group_, caf::infinite, caf::spawn_atom_v, where, name, rank,
+                                   count);
+    };
+    std::vector<decltype(ask(0))> answers;
+    answers.reserve(count);
+    for (rank_type rank = 0; rank < count; ++rank) answers.push_back(ask(rank));
+    for (rank_type rank = 0; rank < count; ++rank)
+      answers[rank].receive([&](const caf::actor& x) { workers_[rank].handle = x; }, refuse);
+  }
+
   static void end(const caf::actor& whom) {
     if (whom) caf::anon_send_exit(whom, caf::exit_reason::user_shutdown);
   }
@@ -95,7 +126,12 @@ class job::crew {
   caf::actor traffic_;
 };
 
-job::job(node& client, placement place) : client_(client), place_(std::move(place)), self_(client.system()) {}
+job::job(caf::actor_system& system, std::vector<member> hosts) : hosts_(std::move(hosts)), self_(system) {
+  auto named_node = [](const mapping_context& call) {
+    return named({call.request.get_as<std::string>(1)})(call);
+  };
+  host_group_ = make_group(system, hosts_, on<caf::spawn_atom>().to(named_node));
+}
 
 void job::pause(bool paused) { caf::anon_send(caf::actor{self_}, pause_atom_v, paused); }
 
@@ -103,11 +139,11 @@ void job::cancel() { caf::anon_send(caf::actor{self_}, stop_atom_v); }
 
 void job::run(const script& source, job_files& files, std::ostream& out) {
   // The first task is checked as it starts.
-  for (std::size_t i = 1; i < source.tasks.size(); ++i) crew{*this}.prepare(source.tasks[i]);
+  for (std::size_t i = 1; i < source.tasks.size(); ++i) team{*this}.prepare(source.tasks[i]);
   bool begun = false;
   try {
     for (const auto& next : source.tasks) {
-      crew workers{*this};
+      team workers{*this};
       workers.prepare(next);
       begun = true;
       supervise(workers, files, out);
@@ -120,7 +156,7 @@ void job::run(const script& source, job_files& files, std::ostream& out) {
   }
 }
 
-void job::supervise(const crew& workers, job_files& files, std::ostream& out) {
+void job::supervise(const team& workers, job_files& files, std::ostream& out) {
   auto serve = [](const std::function<value()>& action) -> caf::result<value> {
     try {
       return action();
@@ -135,6 +171,7 @@ void job::supervise(const crew& workers, job_files& files, std::ostream& out) {
   self_->receive_while([&] { return !done && !failure; })(
       [&](caf::ok_atom) { done = true; },  //
       [&](const caf::error& error) { failure = explain(error); },
+      [&](const caf::down_msg& x) { failure = workers.mourn(x.source); },
       [&](stop_atom) { failure = "the job was cancelled"; },
       [&](pause_atom, bool paused) { caf::anon_send(workers.control, pause_atom_v, paused_ = paused); },
       [&](print_atom, const std::string& text) -> caf::result<value> {

@@ -5,7 +5,7 @@
 #include <caf/scoped_actor.hpp>
 
 #include "groups/script/reading/files.hpp"
-#include "grp/groups/node.hpp"
+#include "grp/groups/member.hpp"
 
 namespace grp::script {
 
@@ -15,14 +15,12 @@ class job_failure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Names the node of each worker of a task, by rank. Throws if the task cannot be placed.
-using placement = std::function<std::vector<std::string>(const task&)>;
-
 /// The client of one job: it starts the workers, and serves their output and their files.
 class job {
  public:
-  /// The nodes that `place` names must be `client` or its peers, and offer `job_services`.
-  job(node& client, placement place);
+  /// `hosts` has one `host_service` for each node, labelled with its domain. A task's workers are dealt to
+  /// those of its domain in turn.
+  job(caf::actor_system& system, std::vector<member> hosts);
 
   /// Has every task checked on its workers, then runs them in turn and commits the files. Throws
   /// `job_failure` once a task has begun, and any other exception before.
@@ -33,12 +31,12 @@ class job {
   void cancel();
 
  private:
-  class crew;
+  class team;
 
-  void supervise(const crew& workers, job_files& files, std::ostream& out);
+  void supervise(const team& workers, job_files& files, std::ostream& out);
 
-  node& client_;
-  placement place_;
+  std::vector<member> hosts_;
+  caf::actor host_group_;
   caf::scoped_actor self_;
   bool paused_ = false;
 };

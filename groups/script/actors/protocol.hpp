@@ -2,6 +2,8 @@
 
 // What a job's client and its workers say to each other. Two groups hold the same workers.
 //
+// To a node's host, whose workers end with it:
+//   (spawn_atom, node, name, rank, workers) -> actor
 // Through the control group, to all:
 //   (prepare_atom, element steps, actor traffic, actor client)   checks the steps
 //   (run_atom)                -> ok_atom, when the task is done
@@ -39,9 +41,6 @@ CAF_ADD_ATOM(grp_script, grp::script, read_atom, "job_read")
 CAF_END_TYPE_ID_BLOCK(grp_script)
 
 namespace grp::script {
-
-/// Its arguments are the worker's name, its rank, and the number of workers.
-inline constexpr const char* worker_service = "grpjob worker";
 
 inline constexpr auto failure_category = caf::atom("grp_job");
 

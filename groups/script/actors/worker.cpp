@@ -8,6 +8,7 @@
 #include <caf/actor_system_config.hpp>
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/event_based_actor.hpp>
+#include <caf/scoped_actor.hpp>
 #include <caf/send.hpp>
 
 #include "groups/script/actors/protocol.hpp"
@@ -36,7 +37,7 @@ constexpr std::size_t max_open_rounds = 32;
 
 constexpr std::chrono::milliseconds tick_interval{500};
 
-/// What the thread and the actor share. The thread may outlive the actor and its system.
+/// What the thread and the actor share. The thread may outlive the actor.
 class bridge final : public outside {
  public:
   gate control;
@@ -79,12 +80,19 @@ class bridge final : public outside {
 
 class worker final : public caf::event_based_actor {
  public:
-  worker(caf::actor_config& config, std::filesystem::path plugins, std::string title, seat self)
-      : event_based_actor(config), plugins_(std::move(plugins)), title_(std::move(title)), self_(self) {}
+  worker(caf::actor_config& config, std::filesystem::path plugins, std::string title, seat self,
+         caf::actor_addr host)
+      : event_based_actor(config),
+        plugins_(std::move(plugins)),
+        title_(std::move(title)),
+        self_(self),
+        host_(std::move(host)) {}
 
   const char* name() const override { return "grp.job.worker"; }
 
   caf::behavior make_behavior() override {
+    monitor(host_);
+    set_down_handler([this](caf::down_msg&) { quit(); });
     return {
         [this](prepare_atom, const element& steps, const caf::actor& traffic, const caf::actor& client) {
           traffic_ = traffic;
@@ -164,8 +172,10 @@ class worker final : public caf::event_based_actor {
     auto promise = done_ = make_response_promise();
     bridge_->attach(caf::actor_cast<caf::actor>(this));
     guard([&] {
-      // Detached, because a strategy without checkpoints cannot be waited for.
-      std::thread{[shared = bridge_, task = std::move(task_), self = self_] {
+      // A strategy without checkpoints cannot be waited for here. The token makes the actor system wait
+      // instead, which is how a node sees that a job does not stop.
+      auto token = std::make_unique<caf::scoped_actor>(system());
+      std::thread{[token = std::move(token), shared = bridge_, task = std::move(task_), self = self_] {
         shared->run(task, self);
       }}.detach();
       running_ = true;
@@ -199,6 +209,7 @@ class worker final : public caf::event_based_actor {
   std::filesystem::path plugins_;
   std::string title_;
   seat self_;
+  caf::actor_addr host_;
   caf::actor traffic_;
   caf::actor client_;
   step task_;
@@ -252,6 +263,13 @@ value bridge::ask_client(const caf::message& question) {
   return *result;
 }
 
+caf::behavior host(caf::event_based_actor* self, const std::filesystem::path& plugins) {
+  return {
+      [=](caf::spawn_atom, const std::string&, const std::string& name, rank_type rank, rank_type workers) {
+        return self->spawn<worker>(plugins, name, seat{rank, workers}, self->address());
+      }};
+}
+
 }  // namespace
 
 void configure_jobs(caf::actor_system_config& config, reach scope) {
@@ -260,12 +278,9 @@ void configure_jobs(caf::actor_system_config& config, reach scope) {
 }
 
 services job_services(std::filesystem::path plugin_folder) {
-  auto spawn = [folder = std::move(plugin_folder)](caf::actor_system& system, const caf::message& x) {
-    if (!x.match_elements<std::string, rank_type, rank_type>()) return caf::actor{};
-    seat self{x.get_as<rank_type>(1), x.get_as<rank_type>(2)};
-    return system.spawn<worker>(folder, x.get_as<std::string>(0), self);
-  };
-  return {{worker_service, spawn}};
+  return {{host_service, [folder = std::move(plugin_folder)](caf::actor_system& system, const caf::message&) {
+             return system.spawn(host, folder);
+           }}};
 }
 
 }  // namespace grp::script
