@@ -9,13 +9,25 @@ import subprocess
 import time
 from collections import namedtuple
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
+LAN = ROOT / "tests/multicast/lan"
 SENDER = 1
 TIME_LIMIT = 120
 
 # `sent` is what left the sender's interface, with all headers. `all_but_one` is the time until only the
 # last copy was missing.
 Result = namedtuple("Result", "seconds sent all_but_one")
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def table(*headings):
+    row(*headings)
+    print("|---" * len(headings) + "|")
 
 
 def address(host):
