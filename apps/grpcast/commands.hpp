@@ -6,7 +6,7 @@
 
 namespace grpcast {
 
-inline constexpr std::uint16_t default_port = 7470;
+inline constexpr std::uint16_t default_port = 7472;
 
 enum exit_code { success = 0, transfer_failed = 1, could_not_start = 2 };
 

@@ -150,7 +150,7 @@ TEST_F(grpcast_lan, keeps_a_loopback_transfer_on_its_host) {
     ASSERT_TRUE(sender.prints("% of"));
     const auto sockets =
         run(on(1) + words{"ss", "--no-header", "--numeric", "--listening", "--tcp", "--udp"});
-    EXPECT_THAT(sockets, HasSubstr("127.0.0.1:7470"));
+    EXPECT_THAT(sockets, HasSubstr("127.0.0.1:7472"));
     EXPECT_THAT(sockets, Not(testing::ContainsRegex("(0\\.0\\.0\\.0|10\\.9\\.0\\.1|\\*|\\]):[0-9]")));
     expect_all_delivered(sender, "udp");
 
