@@ -61,6 +61,8 @@ class command_line {
     add_file(command);
     command.add_option("--name", name_, "Which of its nodes this is")->type_name("NAME")->required();
     command.add_flag("--nice", nice_, "Use only the processor time that other programs leave");
+    for (const auto& x : self_.own_options)
+      command.add_option_function<std::string>(x.flag, x.take, x.help)->type_name(x.value_name);
     // For `cluster up` and `cluster down`.
     command.add_flag("--launched", launched_)->group("");
     command.add_option("--kill", port_to_kill_)->group("");

@@ -19,6 +19,15 @@
 
 namespace grp {
 
+/// An option with one value that a program adds to its `node` command.
+struct own_option {
+  std::string flag;
+  std::string value_name;
+  std::string help;
+  /// Called before the node starts. An exception is reported as bad usage.
+  std::function<void(const std::string&)> take;
+};
+
 /// What the clients and the nodes of one program share.
 struct program {
   /// A node refuses the jobs of a program with another name or version.
@@ -30,6 +39,7 @@ struct program {
   /// For a service that is listed here, each other site's members stand behind their gateway as one
   /// subgroup with these rules. Those of any other service join singly, and gateways forward their messages.
   std::map<std::string, std::vector<rule>> site_rules = {};
+  std::vector<own_option> own_options = {};
 };
 
 /// Prepares an actor system for a job of that program. It opens no socket if the job runs alone.
