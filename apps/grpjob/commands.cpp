@@ -1,7 +1,6 @@
 #include "apps/grpjob/commands.hpp"
 
 #include <iostream>
-#include <thread>
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
@@ -10,7 +9,9 @@
 #include "groups/script/actors/job.hpp"
 #include "groups/script/actors/worker.hpp"
 #include "groups/script/running/steps.hpp"
-#include "grp/groups/local_nodes.hpp"
+#include "grp/groups/cli.hpp"
+#include "grp/groups/crew.hpp"
+#include "grp/groups/workplace.hpp"
 
 namespace grpjob {
 namespace {
@@ -18,11 +19,18 @@ namespace {
 namespace fs = std::filesystem;
 using namespace grp::script;
 
-fs::path program() { return fs::read_symlink("/proc/self/exe"); }
+constexpr const char* plugin_folder_variable = "GRPJOB_PLUGIN_DIR";
 
-fs::path plugin_folder(const arguments& given) {
-  return given.plugin_folder.empty() ? program().parent_path() / "plugins"
-                                     : fs::absolute(given.plugin_folder);
+fs::path plugin_folder() {
+  const char* named = std::getenv(plugin_folder_variable);
+  return named != nullptr && *named != '\0' ? named
+                                            : fs::read_symlink("/proc/self/exe").parent_path() / "plugins";
+}
+
+grp::program this_program() {
+  auto result = job_program("grpjob", GRP_VERSION, plugin_folder);
+  result.own_options = {{plugin_folder_flag, "DIR", plugin_folder_help, use_plugin_folder}};
+  return result;
 }
 
 /// On a cluster the plug-ins are those of the nodes, which check the strategies themselves.
@@ -35,17 +43,43 @@ script load_checked(const arguments& given) {
   }
   auto result = script::load(given.script, values);
   std::optional<catalogue> strategies;
-  if (given.cluster_file.empty()) strategies.emplace(plugin_folder(given));
+  bool on_cluster = !given.where.cluster_file.empty();
+  if (!on_cluster) strategies.emplace(plugin_folder());
   for (auto& x : result.tasks) {
     compile_task(x.steps, strategies ? &*strategies : nullptr);
     if (given.workers > 0) x.workers = given.workers;
-    if (given.local_nodes == 0 && !x.workers) x.workers = std::max(std::thread::hardware_concurrency(), 1U);
-    x.domain.clear();
+    if (!on_cluster) x.domain.clear();
   }
   return result;
 }
 
+std::vector<grp::member> find_hosts(grp::node& here, const grp::crew& others) {
+  if (others.nodes().empty()) return {*here.spawn(here.name(), host_service)};
+  others.wait();
+  for (const auto& line : others.warnings()) std::cerr << "grpjob: " << line << '\n';
+  auto hosts = others.members();
+  if (hosts.empty()) throw std::runtime_error{"no node of the cluster can run the job"};
+  return hosts;
+}
+
+/// Leaves at once, because the actor system would wait for a strategy that has no checkpoints.
+[[noreturn]] void abandon(const char* reason) {
+  std::fprintf(stderr, "grpjob: %s\n", reason);
+  std::fflush(nullptr);
+  std::_Exit(job_failed);
+}
+
 }  // namespace
+
+void use_plugin_folder(const std::string& folder) {
+  if (!fs::is_directory(folder)) throw std::runtime_error{"there is no plug-in folder " + folder};
+  setenv(plugin_folder_variable, fs::absolute(folder).c_str(), 1);
+}
+
+std::optional<int> run_node_command(int argc, char** argv) {
+  signal_watch::allow_termination();
+  return grp::run_cluster_command(this_program(), argc, argv);
+}
 
 exit_code check(const arguments& given) {
   auto source = load_checked(given);
@@ -55,39 +89,31 @@ exit_code check(const arguments& given) {
 }
 
 exit_code run(const arguments& given) {
-  signal_watch::reserve_signals();
+  if (grp::is_spare_task(given.where)) return success;
   auto source = load_checked(given);
   job_files files{source};
 
+  signal_watch::reserve_signals();
   caf::actor_system_config config;
-  configure_jobs(config, given.local_nodes > 0 ? grp::reach::network : grp::reach::process);
+  grp::configure(config, this_program(), given.where);
   caf::actor_system system{config};
-  grp::node client{system, "local", job_services(plugin_folder(given))};
-  grp::local_nodes children{client, {program(), "local-node", plugin_folder(given)}};
-  auto nodes = children.start(given.local_nodes);
-  if (!nodes) throw std::runtime_error{grp::describe(nodes.error())};
-  if (nodes->empty()) nodes->push_back(client.name());
-  auto hosts = client.spawn_members(*nodes, host_service);
-  if (!hosts) throw std::runtime_error{grp::describe(hosts.error())};
-  job running{system, *hosts};
-  signal_watch watch{[&](bool paused) { running.pause(paused); }, [&] { running.cancel(); }};
-  try {
-    running.run(source, files, std::cout);
-    return success;
-  } catch (const job_failure& failure) {
-    std::cerr << "grpjob: " << failure.what() << '\n';
-    // The actor system would wait for a strategy that has no checkpoints.
-    std::fflush(nullptr);
-    std::_Exit(job_failed);
+  grp::node here{system, "local", this_program().offered};
+  job running{system};
+  std::atomic<bool> has_hosts = false;
+  signal_watch watch{[&](bool paused) { running.pause(paused); },
+                     [&] { has_hosts ? running.cancel() : abandon("the job was cancelled"); }};
+  grp::crew others{here, this_program(), given.where, {host_service}};
+  auto hosts = find_hosts(here, others);
+  has_hosts = true;
+  for (auto& x : source.tasks) {
+    if (!x.workers && others.nodes().empty()) x.workers = grp::workplace::of(system)->threads();
   }
-}
-
-exit_code serve_parent(const arguments& given) {
-  signal_watch::leave_to_parent();
-  caf::actor_system_config config;
-  configure_jobs(config, grp::reach::network);
-  grp::run_local_node(config, job_services(plugin_folder(given)));
-  return could_not_start;
+  try {
+    running.run(source, hosts, files, std::cout);
+  } catch (const job_failure& failure) {
+    abandon(failure.what());
+  }
+  return success;
 }
 
 }  // namespace grpjob

@@ -5,6 +5,7 @@
 
 #include "apps/grpjob/commands.hpp"
 #include "groups/script/reading/script.hpp"
+#include "grp/groups/cli.hpp"
 
 namespace grpjob {
 namespace {
@@ -16,19 +17,13 @@ constexpr const char* examples = R"(Examples:
 While a job runs, Ctrl-Z pauses or resumes it, and Ctrl-C cancels it.
 Exit status: 0 if the job finished, 1 if it failed or was cancelled, 2 if it could not start.)";
 
-CLI::Option* add_plugin_folder(CLI::App& command, arguments& into) {
-  return command
-      .add_option("--plugin-dir", into.plugin_folder, "The plug-ins, instead of plugins/ beside the program")
-      ->check(CLI::ExistingDirectory.description(""))
-      ->type_name("DIR");
-}
-
 void add_script(CLI::App& command, arguments& into) {
   command.add_option("SCRIPT", into.script, "The job's XML file")->required();
   command.add_option("--set", into.settings, "Give a <param> of the script a value; repeatable")
       ->allow_extra_args(false)
       ->type_name("NAME=VALUE");
-  add_plugin_folder(command, into);
+  command.add_option_function<std::string>(plugin_folder_flag, use_plugin_folder, plugin_folder_help)
+      ->type_name("DIR");
 }
 
 int dispatch(int argc, char** argv) {
@@ -41,22 +36,20 @@ int dispatch(int argc, char** argv) {
   running->add_option("--workers", given.workers, "Give every task this many workers")
       ->check(CLI::Range(std::size_t{1}, grp::script::max_workers).description(""))
       ->type_name("N");
-  running->add_option("--local-nodes", given.local_nodes, "Run in this many processes on loopback")
-      ->type_name("N");
+  grp::add_placement_options(*running, given.where);
+  running->get_option("--cluster")->excludes(plugin_folder_flag);
 
   auto* checking = app.add_subcommand("check", "Check a script without running it");
   add_script(*checking, given);
 
-  app.add_subcommand("local-node")->group("")->add_option("PLUGINS", given.plugin_folder);
+  grp::list_cluster_commands(app);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& failed) {
     return app.exit(failed) == 0 ? success : could_not_start;
   }
-  if (*running) return run(given);
-  if (*checking) return check(given);
-  return serve_parent(given);
+  return *running ? run(given) : check(given);
 }
 
 }  // namespace
@@ -67,6 +60,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   try {
+    if (auto status = grpjob::run_node_command(argc, argv)) return *status;
     return grpjob::dispatch(argc, argv);
   } catch (const std::exception& failed) {
     std::fprintf(stderr, "grpjob: %s\n", failed.what());

@@ -23,10 +23,11 @@ void signal_watch::reserve_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-void signal_watch::leave_to_parent() {
-  auto signals = watched();
-  sigdelset(&signals, SIGTERM);
-  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+void signal_watch::allow_termination() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
 signal_watch::signal_watch(std::function<void(bool)> pause, std::function<void()> cancel)

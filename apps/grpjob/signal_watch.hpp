@@ -13,8 +13,8 @@ class signal_watch {
   /// Call this before any thread starts, so that they all leave these signals to the watch.
   static void reserve_signals();
 
-  /// For a local node, which gets the terminal's signals too: it ignores those, and dies of SIGTERM.
-  static void leave_to_parent();
+  /// A local node inherits the reserved signals, and so ignores the terminal's. This lets SIGTERM end it.
+  static void allow_termination();
 
   signal_watch(std::function<void(bool)> pause, std::function<void()> cancel);
   ~signal_watch();

@@ -126,18 +126,16 @@ class job::team {
   caf::actor traffic_;
 };
 
-job::job(caf::actor_system& system, std::vector<member> hosts) : hosts_(std::move(hosts)), self_(system) {
-  auto named_node = [](const mapping_context& call) {
-    return named({call.request.get_as<std::string>(1)})(call);
-  };
-  host_group_ = make_group(system, hosts_, on<caf::spawn_atom>().to(named_node));
-}
-
 void job::pause(bool paused) { caf::anon_send(caf::actor{self_}, pause_atom_v, paused); }
 
 void job::cancel() { caf::anon_send(caf::actor{self_}, stop_atom_v); }
 
-void job::run(const script& source, job_files& files, std::ostream& out) {
+void job::run(const script& source, std::vector<member> hosts, job_files& files, std::ostream& out) {
+  hosts_ = std::move(hosts);
+  auto named_node = [](const mapping_context& call) {
+    return named({call.request.get_as<std::string>(1)})(call);
+  };
+  host_group_ = make_group(self_->system(), hosts_, on<caf::spawn_atom>().to(named_node));
   // The first task is checked as it starts.
   for (std::size_t i = 1; i < source.tasks.size(); ++i) team{*this}.prepare(source.tasks[i]);
   bool begun = false;

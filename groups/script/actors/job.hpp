@@ -18,13 +18,14 @@ class job_failure : public std::runtime_error {
 /// The client of one job: it starts the workers, and serves their output and their files.
 class job {
  public:
-  /// `hosts` has one `host_service` for each node, labelled with its domain. A task's workers are dealt to
-  /// those of its domain in turn.
-  job(caf::actor_system& system, std::vector<member> hosts);
+  explicit job(caf::actor_system& system) : self_(system) {}
 
   /// Has every task checked on its workers, then runs them in turn and commits the files. Throws
   /// `job_failure` once a task has begun, and any other exception before.
-  void run(const script& source, job_files& files, std::ostream& out);
+  ///
+  /// `hosts` has one `host_service` for each node, labelled with its domain. A task's workers are dealt to
+  /// those of its domain in turn.
+  void run(const script& source, std::vector<member> hosts, job_files& files, std::ostream& out);
 
   // From any thread.
   void pause(bool paused);

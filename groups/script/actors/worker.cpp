@@ -13,6 +13,7 @@
 
 #include "groups/script/actors/protocol.hpp"
 #include "groups/script/running/steps.hpp"
+#include "grp/groups/workplace.hpp"
 
 namespace grp::script {
 namespace {
@@ -160,6 +161,7 @@ class worker final : public caf::event_based_actor {
  private:
   caf::result<void> prepare(const element& steps) {
     try {
+      place_ = steps.place;
       catalogue strategies{plugins_};
       task_ = compile_task(steps, &strategies);
       return caf::unit;
@@ -175,7 +177,8 @@ class worker final : public caf::event_based_actor {
       // A strategy without checkpoints cannot be waited for here. The token makes the actor system wait
       // instead, which is how a node sees that a job does not stop.
       auto token = std::make_unique<caf::scoped_actor>(system());
-      std::thread{[token = std::move(token), shared = bridge_, task = std::move(task_), self = self_] {
+      auto shown = workplace::of(system())->begin("task", title_ + " of the task at " + place_);
+      std::thread{[token = std::move(token), shown, shared = bridge_, task = std::move(task_), self = self_] {
         shared->run(task, self);
       }}.detach();
       running_ = true;
@@ -213,6 +216,7 @@ class worker final : public caf::event_based_actor {
   caf::actor traffic_;
   caf::actor client_;
   step task_;
+  std::string place_;
   std::shared_ptr<bridge> bridge_ = std::make_shared<bridge>();
   std::optional<matcher> rounds_{std::in_place, self_, std::bind_front(&worker::ship, this)};
   bool running_ = false;
@@ -272,15 +276,15 @@ caf::behavior host(caf::event_based_actor* self, const std::filesystem::path& pl
 
 }  // namespace
 
-void configure_jobs(caf::actor_system_config& config, reach scope) {
-  configure(config, scope);
-  config.add_message_types<caf::id_block::grp_script>();
-}
-
-services job_services(std::filesystem::path plugin_folder) {
-  return {{host_service, [folder = std::move(plugin_folder)](caf::actor_system& system, const caf::message&) {
-             return system.spawn(host, folder);
-           }}};
+program job_program(std::string name, std::string version,
+                    std::function<std::filesystem::path()> plugin_folder) {
+  auto add_types = [](caf::actor_system_config& config) {
+    config.add_message_types<caf::id_block::grp_script>();
+  };
+  auto start = [folder = std::move(plugin_folder)](caf::actor_system& system, const caf::message&) {
+    return system.spawn(host, folder());
+  };
+  return {std::move(name), std::move(version), add_types, {{host_service, start}}};
 }
 
 }  // namespace grp::script

@@ -2,16 +2,16 @@
 
 #include <filesystem>
 
-#include "grp/groups/node.hpp"
+#include "grp/groups/program.hpp"
 
 namespace grp::script {
 
-/// Like `grp::configure`, with the message types of jobs.
-void configure_jobs(caf::actor_system_config& config, reach scope);
-
+/// The service that starts a node's workers.
 inline constexpr const char* host_service = "job host";
 
-/// What a node offers to run jobs. Each worker looks for plug-ins afresh, and only in this folder.
-services job_services(std::filesystem::path plugin_folder);
+/// A program whose nodes run jobs. Each worker looks for plug-ins afresh, and only in the folder that
+/// `plugin_folder` names on its node.
+program job_program(std::string name, std::string version,
+                    std::function<std::filesystem::path()> plugin_folder);
 
 }  // namespace grp::script
