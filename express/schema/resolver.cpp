@@ -210,6 +210,8 @@ class resolver {
     const attribute* role = holder != nullptr ? holder->find(inverse.for_attribute.id) : nullptr;
     if (inverse.user != nullptr && role != nullptr && role->original->kind == attribute_kind::stored)
       inverse.role = role->original;
+    else if (!inverse.for_attribute)  // A syntax fault has ended the entity before it.
+      inverse.fault = inverse.owner->fault;
     else if (users->fault != nullptr || (holder != nullptr && holder->fault != nullptr))
       inverse.fault = users->fault != nullptr ? users->fault : holder->fault;
     else
