@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import math
 import os
 import re
 import shutil
@@ -14,7 +15,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 LAN = ROOT / "tests/multicast/lan"
 SENDER = 1
-TIME_LIMIT = 120
 
 # `sent` is what left the sender's interface, with all headers. `all_but_one` is the time until only the
 # last copy was missing.
@@ -88,6 +88,8 @@ class Network:
 class Tool:
     """The clock starts when the sender is launched, with the receivers already waiting."""
 
+    time_limit = 25
+
     def __init__(self, net):
         self.net = net
 
@@ -102,18 +104,22 @@ class Tool:
             sent_before = self.net.bytes_sent()
             mark()
             began = time.time()
-            sender = stack.enter_context(running(on(SENDER, "timeout", TIME_LIMIT, *self.sender(file))))
-            if sender.wait() != 0:
-                raise RuntimeError(f"{self.label} exited with {sender.returncode}")
+            sender = stack.enter_context(running(on(SENDER, "timeout", self.time_limit, *self.sender(file))))
+            status = sender.wait()
             exited = time.time()
             mark()
             sent = self.net.bytes_sent() - sent_before
             time.sleep(0.3)
             copies = [folder / file.name for folder in folders.values()]
-            if not all(filecmp.cmp(file, copy, shallow=False) for copy in copies):
-                raise RuntimeError(f"{self.label} delivered a wrong copy")
+            whole = all(copy.exists() and filecmp.cmp(file, copy, shallow=False) for copy in copies)
+            if not self.accepts(status, whole):
+                return Result(math.inf, sent, math.inf)
             times = [began, *sorted(copy.stat().st_ctime for copy in copies)]
             return Result(self.finished(exited, times[-1]) - began, sent, times[-2] - began)
+
+    def accepts(self, status, whole):
+        """A peer may hang under loss. That counts as an endless run, unless the copies arrived."""
+        return whole
 
     def finished(self, exited, last_written):
         """A peer is not charged for its closing handshake."""
@@ -121,6 +127,8 @@ class Tool:
 
 
 class Grpcast(Tool):
+    time_limit = 120
+
     def __init__(self, net, program, label, send=(), receive=(), prefix=()):
         super().__init__(net)
         self.program, self.label, self.send, self.receive = [*prefix, program], label, send, receive
@@ -135,6 +143,11 @@ class Grpcast(Tool):
     def sender(self, file):
         where = ["--interface", address(SENDER), "--to", ",".join(map(address, self.net.receivers))]
         return [*self.program, "send", file, "--key", self.key, *where, *self.send]
+
+    def accepts(self, status, whole):
+        if status != 0 or not whole:
+            raise RuntimeError(f"{self.label} exited with {status}, and its copies are {'right' if whole else 'wrong'}")
+        return True
 
     def finished(self, exited, last_written):
         """A copy appears only after its check, so the clock runs until the sender has heard of them all."""
