@@ -12,6 +12,7 @@ namespace grp::cli {
 
 void check(const check_request& request) {
   const std::vector<std::filesystem::path> files = expand_inputs(request.inputs);
+  tune_heap_for(files);
   std::vector<std::filesystem::path> all_inputs = files;
   for (const auto* more : {&request.schemas.schemas, &request.schemas.rules})
     all_inputs.insert(all_inputs.end(), more->begin(), more->end());

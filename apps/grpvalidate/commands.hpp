@@ -42,8 +42,9 @@ exit_status show_ir(const express::schema_library::settings& given, const std::s
 /// A folder with no model stays in the list, and fails as a file would.
 std::vector<std::filesystem::path> expand_inputs(const std::vector<std::filesystem::path>& inputs);
 
-/// Spares a short run most of its page faults, which would take a fifth of its time. Call it first.
-void prepare_heap();
+/// Spares one small file most page faults, which would take a fifth of its time, and keeps the memory
+/// for large ones low. Call it before any thread starts.
+void tune_heap_for(const std::vector<std::filesystem::path>& files);
 
 /// For people, or with `json` as one line for programs.
 std::string format_stats(const actors::run_stats& stats, bool json);

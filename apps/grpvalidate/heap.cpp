@@ -9,21 +9,25 @@
 
 namespace grp::cli {
 
-void prepare_heap() {
+void tune_heap_for(const std::vector<std::filesystem::path>& files) {
   constexpr int huge_page = 2 << 20;
-  constexpr int first_step = 8 * huge_page;
-  // This thread's heap takes one large step, and a block that is never touched fills it up to its first huge
-  // page.
-  mallopt(M_TOP_PAD, first_step);
-  mallopt(M_MMAP_THRESHOLD, first_step);
+  std::error_code unknown;
+  if (files.size() != 1 || std::filesystem::file_size(files.front(), unknown) > huge_page / 2) {
+    mallopt(M_MMAP_THRESHOLD, huge_page / 2);  // Large blocks go back to the system at once.
+    mallopt(M_TOP_PAD, huge_page / 2);
+    return;
+  }
+  // All threads share one heap of huge pages. A block that is never touched takes up the room before the
+  // first.
+  constexpr int step = 16 * huge_page;
+  constexpr std::size_t block_header = 64;
+  mallopt(M_ARENA_MAX, 1);
+  for (const int option : {M_TOP_PAD, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) mallopt(option, step);
   char* const end = static_cast<char*>(sbrk(0));
   const std::size_t gap = -reinterpret_cast<std::uintptr_t>(end) % huge_page;
-  static void* volatile filler = std::malloc(mallinfo2().keepcost + gap);
-  if (filler != nullptr) madvise(end + gap, first_step, MADV_HUGEPAGE);
-  // Other threads' heaps start with some room, not with a system call for each page.
-  mallopt(M_TOP_PAD, huge_page);
-  mallopt(M_MMAP_THRESHOLD, huge_page / 2);
-  mallopt(M_TRIM_THRESHOLD, first_step);
+  static void* volatile filler =
+      std::malloc(mallinfo2().keepcost + std::max(gap, block_header) - block_header);
+  if (filler != nullptr) madvise(end + gap, step - huge_page, MADV_HUGEPAGE);
 }
 
 }  // namespace grp::cli

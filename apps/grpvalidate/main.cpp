@@ -232,7 +232,6 @@ int run(int argc, char** argv) {
 }  // namespace grp::cli
 
 int main(int argc, char** argv) {
-  grp::cli::prepare_heap();
   std::ios::sync_with_stdio(false);
   try {
     if (const auto status = grp::actors::run_node_command(argc, argv)) return *status;

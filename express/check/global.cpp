@@ -112,6 +112,7 @@ class clause_check {
 
 void check_whole_rule(inspector& worker, const algorithm& rule) {
   machine& m = worker.m;
+  m.lookups.serve(&rule);
   const machine::scratch_scope scope(m);
   const auto is_known = [&](const identifier& name) { return rule.names.find<entity>(name.id) != nullptr; };
   const bool sound = rule.compiled->fault == nullptr &&
@@ -186,6 +187,7 @@ std::vector<local_clause> add_global_jobs(std::vector<job>& jobs, program& routi
       const std::size_t parts = std::clamp<std::size_t>(size / smallest_range, 1, most_ranges);
       for (std::size_t part = 0; part < parts; ++part) {
         const auto run = [=](inspector& worker) {
+          worker.m.lookups.serve(clause);
           const machine::scratch_scope scope(worker.m);
           clause_check(worker, *clause, value::empty(value_kind::list)).run(part, parts);
           scope.release();

@@ -64,24 +64,27 @@ class inspector {
   template <class Subject>
   void check_rule(routine& rule, value self, const row& at, Subject subject) {
     const machine::scratch_scope scope(m);
-    if (!accepts(rule, self)) [[unlikely]]
-      report_rule(rule.kind == variant::condition ? finding_kind::global : finding_kind::where, rule.origin,
-                  &at, subject, [&](machine& other) {
-                    routine& same = other.code.compiled(rule.origin, rule.kind);
-                    if (same.body == nullptr)
-                      return value::of(logical::no);  // A correction has changed its form.
-                    const logical result = other.call(same, self).as_logical();
-                    return value::of(rule.kind == variant::condition ? !result : result);
-                  });
+    if (!accepts(rule, evaluate(rule.origin, [&] { return m.call(rule, self); }))) [[unlikely]]
+      report_failure(rule, self, at, subject);
     scope.release();
   }
 
-  /// Whether `check_rule` would have nothing to report.
-  bool accepts(routine& rule, value self) {
-    const value result =
-        evaluate(rule.origin, [&] { return m.call(rule, 1, [&](std::size_t) { return self; }); });
+  /// Whether all is well with the rule that has just given this result.
+  bool accepts(const routine& rule, value result) const {
     return result.as_logical() != (rule.kind == variant::condition ? logical::yes : logical::no) &&
            m.raised == nullptr;
+  }
+
+  void report_failure(const routine& rule, value self, const row& at,
+                      absl::FunctionRef<std::string()> subject) {
+    report_rule(rule.kind == variant::condition ? finding_kind::global : finding_kind::where, rule.origin,
+                &at, subject, [&](machine& other) {
+                  routine& same = other.code.compiled(rule.origin, rule.kind);
+                  if (same.body == nullptr)
+                    return value::of(logical::no);  // A correction has changed its form.
+                  const logical result = other.call(same, self).as_logical();
+                  return value::of(rule.kind == variant::condition ? !result : result);
+                });
   }
 
   /// Runs one evaluation of a rule on a full budget, unless the rule has been given up.

@@ -1,3 +1,7 @@
+#include <absl/container/inlined_vector.h>
+
+#include <numeric>
+
 #include "express/check/attributes.hpp"
 #include "express/check/jobs.hpp"
 #include "express/check/settled.hpp"
@@ -6,7 +10,8 @@ namespace grp::express {
 namespace {
 
 constexpr std::size_t smallest_range = 1024;
-constexpr std::size_t most_ranges = 1024;
+constexpr std::size_t block_size = 2048;
+constexpr std::size_t most_ranges = 512;
 /// For fewer instances, running a rule costs less than studying it.
 constexpr std::size_t smallest_studied = 64;
 
@@ -39,7 +44,9 @@ bool passes_as_one(inspector& planner, routine& rule, const model::population& a
   std::vector<value> frame(m.code.compiled(rule).frame_size + 1);
   frame[0] = sample;
   const machine::scratch_scope scope(m);
-  const bool passes = same_for_shape(*rule.body, 0, m, frame.data()) && planner.accepts(rule, sample);
+  const bool passes =
+      same_for_shape(*rule.body, 0, m, frame.data()) &&
+      planner.accepts(rule, planner.evaluate(rule.origin, [&] { return m.call(rule, sample); }));
   scope.release();
   return passes;
 }
@@ -70,7 +77,7 @@ shape_plan plan_for(const model::population& all, inspector& planner, std::span<
   return plan;
 }
 
-void check_instance(inspector& worker, const row& instance, const shape_plan& plan) {
+void check_values(inspector& worker, const row& instance, const shape_plan& plan) {
   for (std::uint32_t i = 0; i < plan.slots.size(); ++i) {
     const cell given = instance.cells()[i];
     const shape_plan::slot& slot = plan.slots[i];
@@ -78,8 +85,44 @@ void check_instance(inspector& worker, const row& instance, const shape_plan& pl
       check_attribute(worker, instance, i);
   }
   for (const member* inverse : plan.inverses) check_inverse(worker, instance, *inverse);
-  for (routine* rule : plan.rules)
-    worker.check_rule(*rule, value::of(instance), instance, [] { return std::string(); });
+}
+
+void check_rule(inspector& worker, routine& rule, std::span<const row* const> instances) {
+  machine& m = worker.m;
+  const node& body = *m.code.compiled(rule).body;
+  absl::InlinedVector<value, 16> frame(rule.frame_size);
+  for (const row* instance : instances) {
+    const machine::scratch_scope scope(m);
+    frame[0] = value::of(*instance);
+    const value result = worker.evaluate(rule.origin, [&] { return body.eval(body, m, frame.data()); });
+    if (!worker.accepts(rule, result)) [[unlikely]]
+      worker.report_failure(rule, value::of(*instance), *instance, [] { return std::string(); });
+    scope.release();
+  }
+}
+
+/// Takes a block that fits the cache, and in it one shape and one rule at a time, so that the
+/// processor can predict the way through each.
+void check_range(inspector& worker, std::span<const shape_plan> plans, std::size_t first, std::size_t last) {
+  const model& population = worker.population;
+  std::vector<std::uint32_t> ends;
+  std::vector<const row*> by_shape(block_size);
+  for (; first < last; first += block_size) {
+    const std::size_t end = std::min(first + block_size, last);
+    ends.assign(plans.size() + 1, 0);
+    for (std::size_t i = first; i < end; ++i)
+      if (const row& each = population[i]; !each.damaged) ++ends[population.place_of(*each.type) + 1];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    for (std::size_t i = first; i < end; ++i)
+      if (const row& each = population[i]; !each.damaged)
+        by_shape[ends[population.place_of(*each.type)]++] = &each;
+    for (std::size_t place = 0, start = 0; place < plans.size(); start = ends[place++]) {
+      const auto instances = std::span(by_shape).subspan(start, ends[place] - start);
+      if (instances.empty()) continue;
+      for (const row* each : instances) check_values(worker, *each, plans[place]);
+      for (routine* rule : plans[place].rules) check_rule(worker, *rule, instances);
+    }
+  }
 }
 
 }  // namespace
@@ -88,17 +131,14 @@ void add_instance_jobs(std::vector<job>& jobs, inspector& planner, std::span<con
                        const rule_selection& selection) {
   const model& population = planner.population;
   auto plans = std::make_shared<std::vector<shape_plan>>();
-  for (const model::population& each : population.populations()) {
-    plans->resize(std::max<std::size_t>(plans->size(), each.type->id + 1));
-    (*plans)[each.type->id] = plan_for(each, planner, clauses, selection);
-  }
+  for (const model::population& each : population.populations())
+    plans->push_back(plan_for(each, planner, clauses, selection));
   const std::size_t size = population.size();
   const std::size_t range = std::max(smallest_range, size / most_ranges + 1);
   for (std::size_t first = 0; first < size; first += range) {
     const auto run = [plans, first, last = std::min(first + range, size)](inspector& worker) {
-      for (std::size_t i = first; i < last; ++i)
-        if (const row& instance = worker.population[i]; !instance.damaged)
-          check_instance(worker, instance, (*plans)[instance.type->id]);
+      worker.m.lookups.serve(plans.get());
+      check_range(worker, *plans, first, last);
     };
     jobs.push_back({run, (size + range - 1) / range});
   }

@@ -47,7 +47,7 @@ value with_prepended(machine& m, value item, value aggregate);
 value with_removed(machine& m, value aggregate, value item);
 /// Whether `a + b` is `b`. Sharing a set, not copying it, is what makes chains of remembered unions linear.
 inline bool is_own_union(value a, value b) {
-  return b.is(value_kind::set) && b.form() != storage::model &&
+  return b.is(value_kind::set) && (b.form() != storage::model || b.tag() == 0) &&
          (a == b || (a.size() == 0 && (a.is(value_kind::set) || a.is(value_kind::initialiser))));
 }
 

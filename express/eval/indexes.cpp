@@ -11,6 +11,8 @@ namespace {
 
 /// Building a table costs about this many scans.
 constexpr std::uint32_t scans_before_table = 4;
+/// So long an aggregate of the model keeps its table, however many others are searched in turn.
+constexpr std::uint32_t smallest_lasting = 256;
 /// With no more candidates than this, an index on a further key would not pay.
 constexpr std::size_t few_enough = 4;
 
@@ -22,15 +24,27 @@ std::uint64_t identity_of(value aggregate) {
 template <class Visit>
 void for_each_hash(machine& m, value v, bool many, const probe_mode& mode, Visit visit) {
   const sameness kind = mode.by_value ? sameness::content : sameness::instance;
-  if (!many && !v.is_unset()) visit(hash_of(m, v, kind));
+  const auto hash = [&](value item) {
+    return static_cast<std::uint32_t>(hash_of(m, item, kind) * 0x9E3779B97F4A7C15 >> 32);
+  };
+  if (!many && !v.is_unset()) visit(hash(v));
   if (!many || !v.is_aggregate()) return;
-  for (std::uint32_t i = 0; i < v.size(); ++i) visit(hash_of(m, m.element(v, i), kind));
+  for (std::uint32_t i = 0; i < v.size(); ++i) visit(hash(m.element(v, i)));
 }
 
 }  // namespace
 
+void indexes::serve(const void* work) {
+  if (std::exchange(serving_, work) == work) return;
+  members_ = {};
+  lasting_members_.clear();
+  keys_.clear();
+}
+
 indexes::member_table& indexes::table_for(value aggregate) {
   const std::uint64_t identity = identity_of(aggregate);
+  if (aggregate.form() == storage::model && aggregate.size() >= smallest_lasting)
+    return lasting_members_[identity];
   member_table* chosen = members_.data();
   for (member_table& table : members_)
     if (table.identity == identity || (chosen->identity != identity && table.worth < chosen->worth))
@@ -81,7 +95,7 @@ std::optional<logical> indexes::find(machine& m, value aggregate, value wanted) 
 
 indexes::key_table::key_table(const node& tree, const node& match, machine& m, value* frame, value source)
     : identity(identity_of(source)), size(source.size()) {
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> hashes;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> hashes;
   hashes.reserve(size);
   for (std::uint32_t i = 0; i < size; ++i) {
     const machine::scratch_scope scope(m);
@@ -90,21 +104,23 @@ indexes::key_table::key_table(const node& tree, const node& match, machine& m, v
       const value key = evaluate(match[0], m, frame);
       if (m.raised == nullptr)
         for_each_hash(m, key, match.probe.many_keys, match.probe,
-                      [&](std::uint64_t hash) { hashes.emplace_back(hash, i); });
+                      [&](std::uint32_t hash) { hashes.emplace_back(hash, i); });
       if (std::exchange(m.raised, nullptr) != nullptr) without_key.push_back(i);
       return value{};
     });
     scope.release();
   }
   // A counting sort, in which each start moves to its bucket's end: the start of the next.
-  buckets = hashes.size() * 2 + 1;
+  buckets = hashes.size() + 1;
   starts.resize(buckets + 2);
   for (const auto& entry : hashes) ++starts[bucket_of(entry.first) + 2];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   positions.resize(hashes.size());
   for (const auto& entry : hashes) positions[starts[bucket_of(entry.first) + 1]++] = entry.second;
-  if (tree[0].kind == op::extent)
-    for (const std::uint32_t position : positions) cells.push_back(source.cells()[position]);
+  if (tree[0].kind != op::extent) return;
+  hashes = decltype(hashes)();
+  cells.reserve(positions.size());
+  for (const std::uint32_t position : positions) cells.push_back(source.cells()[position]);
 }
 
 indexes::selection indexes::matching(const node& tree, const node& match, machine& m, value* frame,
@@ -112,25 +128,23 @@ indexes::selection indexes::matching(const node& tree, const node& match, machin
   std::shared_ptr<const key_table> table = keys_[&match];
   if (table == nullptr || table->identity != identity_of(source) || table->size != source.size()) {
     table = std::make_shared<key_table>(tree, match, m, frame, source);  // May add to keys_.
-    // What a probe of an extent gave may be remembered, so the first table of one stays.
-    std::shared_ptr<const key_table>& kept = keys_[&match];
-    table = kept = kept != nullptr && tree[0].kind == op::extent ? kept : table;
+    keys_[&match] = table;
   }
-  const auto bucket = [&](std::uint64_t hash) {
+  const auto bucket = [&](std::uint32_t hash) {
     const std::uint32_t* start = &table->starts[table->bucket_of(hash)];
     return std::span(table->positions).subspan(start[0], start[1] - start[0]);
   };
   selection result;
   if (!match.probe.many_keys && !match.probe.many_wanted && table->without_key.empty()) {
     for_each_hash(m, wanted, false, match.probe,
-                  [&](std::uint64_t hash) { result.positions = bucket(hash); });
+                  [&](std::uint32_t hash) { result.positions = bucket(hash); });
     if (!table->cells.empty() && !result.positions.empty())
       result.cells = &table->cells[result.positions.data() - table->positions.data()];
     result.owner = std::move(table);
     return result;
   }
   const auto merged = std::make_shared<std::vector<std::uint32_t>>(table->without_key);
-  for_each_hash(m, wanted, match.probe.many_wanted, match.probe, [&](std::uint64_t hash) {
+  for_each_hash(m, wanted, match.probe.many_wanted, match.probe, [&](std::uint32_t hash) {
     merged->insert(merged->end(), bucket(hash).begin(), bucket(hash).end());
   });
   std::sort(merged->begin(), merged->end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
 #include "express/ir/node.hpp"
 
@@ -13,6 +14,9 @@ class indexes {
   /// Shorter aggregates are scanned.
   static constexpr std::uint32_t smallest = 24;
 
+  /// Frees the indexes that were made for any other work than this. Call it between evaluations.
+  void serve(const void* work);
+
   /// `wanted IN aggregate`, through a hash table once the aggregate has been searched a few times.
   /// Returns nothing while it should be scanned.
   std::optional<logical> find(machine& m, value aggregate, value wanted);
@@ -20,7 +24,7 @@ class indexes {
   /// Positions in an aggregate, from 0 and ascending.
   struct selection {
     std::span<const std::uint32_t> positions;
-    const cell* cells = nullptr;  ///< The elements there, if they lie together in lasting memory.
+    const cell* cells = nullptr;  ///< The elements there, if they lie together until `serve` frees them.
     std::shared_ptr<const void> owner;
   };
   /// Where the elements of `source` are that a `probe` node lets through. Returns nothing if all
@@ -52,9 +56,7 @@ class indexes {
   /// The positions of an aggregate's elements, grouped by the hash of a key.
   struct key_table {
     key_table(const node& tree, const node& match, machine& m, value* frame, value source);
-    std::size_t bucket_of(std::uint64_t hash) const {
-      return (hash * 0x9E3779B97F4A7C15 >> 32) * buckets >> 32;
-    }
+    std::size_t bucket_of(std::uint32_t hash) const { return hash * buckets >> 32; }
 
     std::uint64_t identity;
     std::uint32_t size;
@@ -70,7 +72,9 @@ class indexes {
                      value wanted);
 
   std::array<member_table, 8> members_;
+  std::unordered_map<std::uint64_t, member_table> lasting_members_;
   std::uint64_t clock_ = 0;
+  const void* serving_ = nullptr;
   absl::flat_hash_map<const node*, std::shared_ptr<const key_table>> keys_;
 };
 

@@ -123,8 +123,11 @@ class machine {
   /// As `element`, in a loop that goes through them in order.
   value next_element(value aggregate, std::size_t position) {
     constexpr std::size_t ahead = 12;
-    if (position + ahead < aggregate.size() && aggregate.form() == storage::model)
-      __builtin_prefetch(aggregate.cells()[position + ahead].target());  // Harmless where it is no address.
+    if (position + ahead < aggregate.size() && aggregate.form() == storage::model) {
+      const std::uintptr_t coming = aggregate.cells()[position + ahead].payload();  // Harmless if no address.
+      for (const std::size_t offset : {std::size_t{0}, sizeof(row) + sizeof(cell)})
+        __builtin_prefetch(reinterpret_cast<const void*>(coming + offset));
+    }
     return element(aggregate, position);
   }
 

@@ -6,16 +6,19 @@
 namespace grp::express {
 namespace {
 
-using entry = memo_writer::entry;
-
-// A word of a table is 0, an entry's address, or a result itself with one of these marks.
-constexpr std::uint64_t instance_mark = 1;
-constexpr std::uint64_t small_mark = 2;
-constexpr int small_bits = 30;
+// A word of a table is 0 until its result is known. Its two lowest bits say what the rest is.
+constexpr std::uint32_t entry_mark = 0;
+constexpr std::uint32_t instance_mark = 1;   ///< A rank.
+constexpr std::uint32_t singleton_mark = 2;  ///< The rank of a set's only element.
+constexpr std::uint32_t small_mark = 3;      ///< A payload, a kind and a tag.
+constexpr int small_bits = 10;
 
 /// Past this much for one thread, results are computed again, not kept.
 constexpr std::size_t base_bytes = std::size_t{256} << 20;
 constexpr std::size_t bytes_per_instance = 64;
+
+/// Equal results mostly come close together, so only so many are kept at hand for sharing.
+constexpr std::size_t recent_values = 2039;
 
 bool lasts(value v) { return v.is_scalar() || v.form() == storage::model || v.form() == storage::shared; }
 
@@ -25,8 +28,16 @@ bool holds_constructed(value v) {
   return v.is_aggregate() && !lasts(v) && std::any_of(v.values(), v.values() + v.size(), holds_constructed);
 }
 
-/// Every shared aggregate has an entry for itself before its header.
-const entry& own_entry(value shared) { return reinterpret_cast<const entry*>(&shared.header())[-1]; }
+value singleton(const model& population, std::uint32_t rank) {
+  return value::of({&population.at_rank(rank), 1}, value_kind::set);
+}
+
+/// The element of a plain set that holds just one instance, or null.
+const row* only_instance(value set) {
+  if (!set.is(value_kind::set) || set.size() != 1 || set.tag() != 0) return nullptr;
+  if (set.form() == storage::model) return set.cells()->target();
+  return set.values()->is(value_kind::instance) ? &set.values()->instance() : nullptr;
+}
 
 }  // namespace
 
@@ -45,12 +56,11 @@ value copy_to(arena& memory, machine& m, value transient) {
     return value::of(*copy).with_form(storage::shared);
   }
   const std::uint32_t size = transient.size();
-  auto* own = static_cast<entry*>(memory.allocate(sizeof(entry) + sizeof(buffer) + sizeof(value) * size));
-  auto* header =
-      new (own + 1) buffer{size, size, transient.header().low, reinterpret_cast<std::uintptr_t>(own)};
-  *own = {value(transient.kind(), storage::shared, transient.tag(), std::size_t{size}, header + 1), nullptr};
-  copy_all(transient.values(), own->result.values(), size);
-  return own->result;
+  auto* header = static_cast<buffer*>(memory.allocate(sizeof(buffer) + sizeof(value) * size));
+  *header = {size, size, transient.header().low, reinterpret_cast<std::uintptr_t>(header)};
+  const value copy(transient.kind(), storage::shared, transient.tag(), std::size_t{size}, header + 1);
+  copy_all(transient.values(), copy.values(), size);
+  return copy;
 }
 
 bool identical(value a, value b) {
@@ -69,15 +79,28 @@ memo_tables::word* memo_tables::add(const routine& callee) {
   return tables_[callee.id];
 }
 
+memo_tables::entry* memo_tables::add_block(std::uint32_t& first) {
+  const std::lock_guard lock(mutex_);
+  const std::size_t number = owned_blocks_.size() + 1;  // No entry has the number 0.
+  if (number == blocks_.size()) throw std::bad_alloc();
+  first = static_cast<std::uint32_t>(number * block_size);
+  return blocks_[number] = owned_blocks_.emplace_back(block_size, pages::use::sparse).data();
+}
+
 value memo_writer::call(machine& m, routine& callee, const row& instance) {
   memo_tables::word& slot = tables_->at(callee, instance);
-  const std::uint64_t word = slot.load(std::memory_order_acquire);
+  const std::uint32_t word = slot.load(std::memory_order_acquire);
   if (word == 0) return compute(m, callee, instance, slot);
-  if ((word & instance_mark) != 0) return value::of(*reinterpret_cast<const row*>(word - instance_mark));
-  if ((word & small_mark) != 0)
-    return {static_cast<value_kind>(word >> 32), storage::model, static_cast<type_tag>(word >> 48),
-            std::uint32_t{0}, std::uint64_t{static_cast<std::uint32_t>(word) >> 2}};
-  const entry& found = *reinterpret_cast<const entry*>(word);
+  const std::uint32_t rest = word >> 2;
+  switch (word & 3) {
+    case singleton_mark: return singleton(*m.population, rest);
+    case instance_mark: return value::of(*m.population->at_rank(rest).target());
+    case small_mark:
+      return {static_cast<value_kind>(rest >> small_bits & 15), storage::model,
+              static_cast<type_tag>(word >> 16), std::uint32_t{0}, std::uint64_t{rest % (1U << small_bits)}};
+    default: break;
+  }
+  const memo_tables::entry& found = (*tables_)[rest];
   return found.raised != nullptr ? m.raise(*found.raised) : found.result;
 }
 
@@ -92,6 +115,8 @@ value memo_writer::compute(machine& m, routine& callee, const row& instance, mem
   under_way_.pop_back();
   if (m.raised != nullptr) {
     result = {};
+  } else if (const row* only = only_instance(result)) {
+    result = singleton(*m.population, only->rank);
   } else if (!lasts(result)) {
     if (holds_constructed(result)) {
       m.steps -= m.last_cost();
@@ -110,24 +135,31 @@ value memo_writer::compute(machine& m, routine& callee, const row& instance, mem
 
 value memo_writer::intern(machine& m, value transient) {
   if (lasts(transient)) return transient;
-  value& known = by_content_[hash_of(m, transient, sameness::address)];
+  if (recent_.empty()) recent_.resize(recent_values);
+  value& known = recent_[hash_of(m, transient, sameness::address) % recent_values];
   if (identical(known, transient)) return known;
   bytes_ += sizeof(value) * (transient.size() + 4);
   return known = copy_to(memory_, m, transient);
 }
 
-std::uint64_t memo_writer::encode(value lasting, const fault* raised) {
+std::uint32_t memo_writer::encode(value lasting, const fault* raised) {
   if (raised == nullptr) {
-    if (lasting.is(value_kind::instance)) return lasting.payload() | instance_mark;
+    const bool is_instance = lasting.is(value_kind::instance);
+    const row* ranked = is_instance ? &lasting.instance() : only_instance(lasting);
+    if (ranked != nullptr && ranked->rank < memo_tables::word_range)
+      return ranked->rank << 2 | (is_instance ? instance_mark : singleton_mark);
     if (lasting.size() == 0 && lasting.form() == storage::model && lasting.payload() >> small_bits == 0)
-      return std::uint64_t{lasting.tag()} << 48 | static_cast<std::uint64_t>(lasting.kind()) << 32 |
-             lasting.payload() << 2 | small_mark;
-    if (lasting.is_aggregate() && lasting.form() == storage::shared && own_entry(lasting).result == lasting)
-      return reinterpret_cast<std::uintptr_t>(&own_entry(lasting));
+      return std::uint32_t{lasting.tag()} << 16 |
+             static_cast<std::uint32_t>(lasting.kind()) << (small_bits + 2) |
+             static_cast<std::uint32_t>(lasting.payload()) << 2 | small_mark;
   }
-  if (latest_ == nullptr || latest_->result != lasting || latest_->raised != raised)
-    latest_ = memory_.make(entry{lasting, raised});
-  return reinterpret_cast<std::uintptr_t>(latest_);
+  std::uint32_t& recent = recent_entries_[lasting.payload() % recent_entries_.size()];
+  if (recent == 0 || (*tables_)[recent].result != lasting || (*tables_)[recent].raised != raised) {
+    if (next_entry_ % memo_tables::block_size == 0) block_ = tables_->add_block(next_entry_);
+    block_[next_entry_ % memo_tables::block_size] = {lasting, raised};
+    recent = next_entry_++;
+  }
+  return recent << 2 | entry_mark;
 }
 
 }  // namespace grp::express

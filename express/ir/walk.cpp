@@ -1,6 +1,7 @@
 #include "express/ir/walk.hpp"
 
 #include "express/eval/memo.hpp"
+#include "express/schema/dictionary.hpp"
 
 namespace grp::express {
 namespace {
@@ -102,6 +103,24 @@ node* transplant(routine& into, const routine& from, const node& tree) {
     return &each;
   });
   return copy;
+}
+
+bool may_fault(const dictionary& schema, const node& tree) {
+  return any_node(tree, [&](const node& each) {
+    switch (each.kind) {
+      case op::attribute: return schema.may_be_derived(each.key);
+      case op::add:
+      case op::subtract:
+      case op::multiply:
+      case op::divide:
+      case op::int_divide:
+      case op::modulo:
+      case op::power:
+      case op::fail:
+      case op::builtin: return true;
+      default: return each.callee != nullptr;
+    }
+  });
 }
 
 std::vector<node*> conjuncts(node& condition) {

@@ -30,6 +30,9 @@ node* substitute(routine& into, const node& tree, slot_number slot, const node& 
 /// A copy of a tree of `from`, with the slots that it binds moved to new slots of `into`.
 node* transplant(routine& into, const routine& from, const node& tree);
 
+/// False only if it can raise no fault but running out.
+bool may_fault(const dictionary& schema, const node& tree);
+
 /// The parts of a condition that must all hold.
 std::vector<node*> conjuncts(node& condition);
 

@@ -40,8 +40,11 @@ class model {
     }
   };
   const std::vector<population>& populations() const { return populations_; }
-  /// The shape must have instances.
-  const population& population_of(const shape& type) const { return populations_[places_[type.id]]; }
+  /// Its position in `populations()`. The shape must have instances.
+  std::uint32_t place_of(const shape& type) const { return places_[type.id]; }
+  const population& population_of(const shape& type) const { return populations_[place_of(type)]; }
+  /// A reference to the instance of that rank, in lasting memory.
+  const cell& at_rank(std::uint32_t rank) const { return by_rank_[rank]; }
 
   /// The instances of an entity and its subtypes, by rank.
   std::span<const cell> extent(const entity& of) const;

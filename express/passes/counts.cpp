@@ -3,23 +3,6 @@
 namespace grp::express {
 namespace {
 
-bool may_fault(const dictionary& schema, const node& tree) {
-  return any_node(tree, [&](const node& each) {
-    switch (each.kind) {
-      case op::attribute: return schema.may_be_derived(each.key);
-      case op::add:
-      case op::subtract:
-      case op::multiply:
-      case op::divide:
-      case op::int_divide:
-      case op::modulo:
-      case op::power:
-      case op::builtin: return true;
-      default: return each.callee != nullptr;
-    }
-  });
-}
-
 node* counted(routine& target, node& aggregate) {
   if (aggregate.kind == op::query && aggregate.flag) {
     aggregate.kind = op::count;

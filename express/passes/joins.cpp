@@ -107,20 +107,22 @@ class join_finder {
       if (node* solved = solved_query(*tree))
         tree = target_.make(op::attempt, {solved, tree});
       else
-        narrow_source(*tree, (*tree)[1]);
+        narrow_source(*tree, conjuncts((*tree)[1]));
     } else if (tree->kind == op::for_each) {
-      if (node* condition = only_condition((*tree)[1])) narrow_source(*tree, *condition);
+      narrow_source(*tree, guards_of((*tree)[1]));
     } else if (tree->kind == op::repeat) {
-      if (node* condition = only_condition((*tree)[0])) narrow_count(*tree, *condition);
+      narrow_count(*tree, guards_of((*tree)[0]));
     }
   }
 
  private:
-  /// A loop that does nothing unless a condition holds is a query too.
-  static node* only_condition(const node& body) {
-    const bool guarded =
-        body.operands.size() == 1 && body[0].kind == op::branch && body[0][2].operands.empty();
-    return guarded ? &body[0][0] : nullptr;
+  /// A loop that does nothing unless some conditions hold is a query too.
+  std::vector<node*> guards_of(const node& body) const {
+    if (body.operands.size() != 1 || body[0].kind != op::branch || !body[0][2].operands.empty()) return {};
+    std::vector<node*> guards = conjuncts(body[0][0]);
+    if (may_fault(program_.schema(), body[0][0])) return guards;  // An inner IF absorbs no fault.
+    for (node* inner : guards_of(body[0][1])) guards.push_back(inner);
+    return guards;
   }
 
   node* solved_query(node& query) {
@@ -158,12 +160,13 @@ class join_finder {
     return !loops_.empty() && !reads(source, loops_.back());
   }
 
-  /// A probe of `source` for a loop that tests `condition` on each `element`, or null.
-  node* probe_for(const node& loop, const node& source, const node& element, node& condition) {
+  /// A probe of `source` for a loop that tests `guards` on each `element`, or null.
+  node* probe_for(const node& loop, const node& source, const node& element,
+                  const std::vector<node*>& guards) {
     if (!is_searched_again(source)) return nullptr;
     node* probe = target_.make_in(target_.new_slot(), op::probe, {clone(target_, source)});
     const auto changes = [&](slot_number slot) { return slot == loop.slot || assigns(loop, slot); };
-    for (node* part : conjuncts(condition)) {
+    for (node* part : guards) {
       node* test = clone(target_, *part);
       rewrite(test, [&](node& each) {
         return equivalent(each, element) ? target_.make_variable(probe->slot) : &each;
@@ -177,25 +180,27 @@ class join_finder {
     return probe->operands.size() > 1 ? probe : nullptr;
   }
 
-  void narrow_source(node& loop, node& condition) {
-    if (node* probe = probe_for(loop, loop[0], *target_.make_variable(loop.slot), condition))
+  void narrow_source(node& loop, const std::vector<node*>& guards) {
+    if (node* probe = probe_for(loop, loop[0], *target_.make_variable(loop.slot), guards))
       loop.operands[0] = probe;
   }
 
   /// `REPEAT j := a TO b; IF key(list[j]) = wanted ...` takes only the j that a probe finds.
-  void narrow_count(node& loop, node& condition) {
+  void narrow_count(node& loop, const std::vector<node*>& guards) {
     if (loop.operands.size() != 6 || !loop[1].is_constant(value::of(logical::yes)) ||
         !loop[2].is_constant(value::of(logical::no)) || !loop[5].is_constant(value::of(std::int64_t{1})) ||
         assigns(loop, loop.slot))
       return;
-    any_node(condition, [&](const node& each) {
+    const auto narrows = [&](const node& each) {
       const bool is_element =
           each.kind == op::index && each.operands.size() == 2 && each[1].is_variable(loop.slot) &&
           (each[0].kind == op::extent || (each[0].kind == op::variable && !assigns(loop, each[0].slot)));
-      node* probe = is_element ? probe_for(loop, each[0], each, condition) : nullptr;
+      node* probe = is_element ? probe_for(loop, each[0], each, guards) : nullptr;
       if (probe != nullptr) loop.operands.push_back(probe);
       return probe != nullptr;
-    });
+    };
+    for (const node* guard : guards)
+      if (any_node(*guard, narrows)) return;
   }
 
   node* match_for(node& part, slot_number element) {

@@ -22,8 +22,9 @@ char* map(std::size_t size) {
 
 }  // namespace
 
-pages::pages(std::size_t size, use expected) : size_(size) {
-  if (size < smallest_mapping) {
+pages::pages(std::size_t size, use expected)
+    : size_(size), mapped_(size >= (expected == use::sparse ? smallest_mapping : huge_page / 2)) {
+  if (!mapped_) {
     data_ = static_cast<char*>(std::calloc(size + 1, 1));
     if (data_ == nullptr) throw std::bad_alloc();
   } else if (expected == use::sparse || size < huge_page) {
@@ -43,7 +44,7 @@ pages::pages(std::size_t size, use expected) : size_(size) {
 }
 
 pages::~pages() {
-  if (size_ < smallest_mapping)
+  if (!mapped_)
     std::free(data_);
   else
     munmap(data_, size_);

@@ -24,6 +24,7 @@ class pages {
   pages& operator=(pages&& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(mapped_, other.mapped_);
     return *this;
   }
   ~pages();
@@ -34,6 +35,7 @@ class pages {
  private:
   char* data_ = nullptr;
   std::size_t size_ = 0;
+  bool mapped_ = false;
 };
 
 /// A fixed number of elements whose bytes start as zero.
