@@ -1,4 +1,5 @@
 #include <grp/actors/coordinator.hpp>
+#include <grp/express/check_file.hpp>
 
 #include <numeric>
 
@@ -150,13 +151,7 @@ class coordinator::state {
       const express::schema_choice& choice =
           schemas_.choose(header.schema_names.empty() ? "" : header.schema_names.front());
       report.found = std::move(header.found);
-      report.schema = express::schema_name_in(choice.rules.name());
-      report.schema_file = fs::path(choice.rules.file()).filename().string();
-      report.schema_edition = choice.edition;
-      report.nearest_match = choice.nearest_match;
-      for (const express::source& rules : choice.rules.sources().rules)
-        report.rule_files.push_back(fs::path(rules.name()).filename().string());
-      report.selection = options_.selection;
+      express::note_rules(report, choice, options_.selection);
       into.request.models.push_back({to_send(text), add_schema(into.request, choice.rules)});
       into.report_of_model.push_back(into.reports.size() - 1);
       into.texts.push_back(text);

@@ -8,8 +8,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 grp_add_library(express ${sources})
 # libarchive is not linked: support/archive.cpp loads it when it meets an archive.
 target_link_libraries(grp_express PRIVATE absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
-                                          FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json
-                                          OpenSSL::Crypto TBB::tbb ${CMAKE_DL_LIBS})
+                                          $<BUILD_INTERFACE:FastFloat::fast_float>
+                                          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+                                          fmt::fmt OpenSSL::Crypto TBB::tbb ${CMAKE_DL_LIBS})
 # Rules compare reals exactly, so no operation may be fused or reordered.
 target_compile_options(grp_express PRIVATE -ffp-contract=off -fno-math-errno)
 # A value travels in two registers. Copying it as one vector would wait for both halves to be stored.

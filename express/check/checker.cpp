@@ -151,6 +151,13 @@ findings known_gaps(const dictionary& declared, const header& start, finding_lim
   return sink.take();
 }
 
+findings findings_of(const checker& loaded, const source& model_text, finding_limit limit) {
+  findings all = check_header(model_text, limit).found;
+  merge(all, loaded.reading_findings(), limit);
+  for (const task work : loaded.plan(1)) merge(all, loaded.run(work).found, limit);
+  return all;
+}
+
 }  // namespace
 
 std::string schema_name_in(std::string_view identifier) {
@@ -218,23 +225,19 @@ void checker::review(findings& all, const source& model_text) const {
                   state_->jobs->options(), all);
 }
 
+findings checker::check_all(const source& model_text) const {
+  findings all = findings_of(*this, model_text, state_->jobs->options().limit);
+  review(all, model_text);
+  return all;
+}
+
 std::string checker::describe(std::uint64_t instance, const source& model_text) const {
-  const auto all_findings = [&] {
-    findings all = state_->reading;
-    merge(all, run({0, state_->jobs->size()}).found, state_->jobs->options().limit);
-    return all;
-  };
   return describe_instance({state_->rules.internals(), state_->jobs->population(), model_text}, instance,
-                           all_findings);
+                           [&] { return findings_of(*this, model_text, state_->jobs->options().limit); });
 }
 
 findings check(const schema& rules, const source& model_text, check_options options) {
-  findings all = check_header(model_text, options.limit).found;
-  const checker loaded(rules, model_text, options);
-  merge(all, loaded.reading_findings(), options.limit);
-  for (const task work : loaded.plan(1)) merge(all, loaded.run(work).found, options.limit);
-  loaded.review(all, model_text);
-  return all;
+  return checker(rules, model_text, std::move(options)).check_all(model_text);
 }
 
 }  // namespace grp::express

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "express/eval/handlers.hpp"
 #include "express/support/text.hpp"
 #include "express/syntax/lexer.hpp"
 
@@ -24,6 +25,17 @@ inspector::inspector(schema::state& rules, const model& instances, shared_tables
       watched_tables_(tables.watched),
       timed_(options.timed),
       corrected_(rules.corrections, options.passes, instances) {}
+
+value call_alone(machine& m, routine& callee, std::span<const value> arguments) {
+  const std::vector<slot_number>& kept = m.code.compiled(callee).invariants;
+  const std::uint32_t pins = m.pins;
+  const value result = m.call(callee, callee.frame_size, [&](std::size_t i) {
+    if (std::find(kept.begin(), kept.end(), i) != kept.end()) return not_yet_hoisted;
+    return i < arguments.size() ? arguments[i] : value{};
+  });
+  m.pins = pins;
+  return result;
+}
 
 std::string name_of_rule(const code& rule) {
   return rule.owner.empty() ? std::string(rule.name.text)

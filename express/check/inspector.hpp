@@ -34,6 +34,9 @@ struct shared_tables {
   memo_tables watched;  ///< Of the machines that watch for damage.
 };
 
+/// Calls any routine once, even a condition that expects a frame kept from candidate to candidate.
+value call_alone(machine& m, routine& callee, std::span<const value> arguments);
+
 /// What every kind of check needs on one thread: a machine, and a way to report.
 class inspector {
  public:
@@ -82,7 +85,7 @@ class inspector {
                   routine& same = other.code.compiled(rule.origin, rule.kind);
                   if (same.body == nullptr)
                     return value::of(logical::no);  // A correction has changed its form.
-                  const logical result = other.call(same, self).as_logical();
+                  const logical result = call_alone(other, same, {&self, 1}).as_logical();
                   return value::of(rule.kind == variant::condition ? !result : result);
                 });
   }

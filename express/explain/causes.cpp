@@ -63,7 +63,8 @@ rule_probe::part rule_probe::split(expression_lowering& lowering, const ast& tre
       tree.kind == op::apply && (compiled->kind == op::call || compiled->kind == op::used_in);
   const ast& named = tree.kind == op::group ? tree[0] : tree;
   const bool is_subject = named.kind == op::name && named.word.id == subject;
-  if ((is_path(tree.kind) && !is_subject) || telling_call) result.text = display(tree, subject);
+  if ((is_path(tree.kind) && !is_subject && compiled->kind != op::extent) || telling_call)
+    result.text = display(tree, subject);
   result.is_subject = is_subject;
   if (tree.kind == op::query) {
     result.text = display(tree[0], subject);

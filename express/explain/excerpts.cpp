@@ -58,10 +58,7 @@ class line_finder {
       counts[i] = total;
       file_.evict(block);
     };
-    if (counts.size() == 1)
-      count(0);
-    else
-      parallel_for_each(counts.size(), count);
+    parallel_for_each(counts.size(), count);
     for (const std::uint64_t each : counts) lines_.push_back(lines_.back() + each);
   }
 

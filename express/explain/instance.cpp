@@ -185,11 +185,10 @@ class instance_description {
     bool is_candidate = !by_instance;
     const outcome it = evaluated([&] {
       const value variables = m_.call(routines_.find(*clause.body->compiled), value{});
-      const auto call = [&](variant part) {
-        return m_.call(routines_.find(clause, part), variables.size() + std::size_t{1}, [&](std::size_t i) {
-          return i < variables.size() ? variables.values()[i] : value::of(instance_);
-        });
-      };
+      if (m_.raised != nullptr) return value{};
+      std::vector<value> arguments(variables.values(), variables.values() + variables.size());
+      arguments.push_back(value::of(instance_));
+      const auto call = [&](variant part) { return call_alone(m_, routines_.find(clause, part), arguments); };
       if (!by_instance) return call(variant::main);
       const value candidates = call(variant::source);
       for (std::size_t i = 0; candidates.is_aggregate() && i < candidates.size() && !is_candidate; ++i)

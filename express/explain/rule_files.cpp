@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "express/eval/references.hpp"
 #include "express/support/text.hpp"
 #include "express/syntax/lexer.hpp"
 
@@ -53,6 +54,31 @@ std::string file_name(const source& file) {
   return printable(std::filesystem::path(file.name()).filename().string(), 255);
 }
 
+/// A test for 'IFC4.IfcWall' or 'IFC4.IFCWAL' is FALSE for every instance, and so passes for a rule that
+/// holds.
+void add_misspelt_names(const dictionary& schema, const source& file, std::vector<std::string>& messages) {
+  symbol_table scratch;
+  for (lexer tokens(file.text(), scratch); !tokens.at_end(); tokens.take()) {
+    const token& next = tokens.current();
+    if (next.literal != op::string_literal || tokens.following().text == "+") continue;
+    const std::string_view written = next.text.substr(1, next.text.size() - 2);
+    const std::string name = upper_case(written);
+    const std::size_t dot = name.find('.');
+    if (dot == std::string::npos || dot + 1 == name.size() ||
+        schema.find_schema(name.substr(0, dot)) == nullptr)
+      continue;
+    const bool is_role = name.find('.', dot + 1) != std::string::npos;
+    const bool exists = is_role ? find_role(schema, name).through != nullptr
+                                : schema.find_qualified(name.substr(0, dot), name.substr(dot + 1)) != nullptr;
+    if (exists && (is_role || name == written)) continue;
+    const std::string_view before(file.text().data(), next.text.data());
+    messages.push_back(fmt::format(
+        "{}:{}: '{}' {}", file_name(file), count_line_ends(before) + 1, printable(written, 200),
+        exists ? "matches no type, as TYPEOF gives names in upper case" : "names nothing in its schema"));
+    return;
+  }
+}
+
 }  // namespace
 
 std::string remark_before(const dictionary& schema, const code& clause) {
@@ -95,10 +121,12 @@ std::vector<std::string> idle_rule_files(const dictionary& schema) {
       break;
     }
   }
-  for (const source& file : schema.sources().rules)
+  for (const source& file : schema.sources().rules) {
+    add_misspelt_names(schema, file, messages);
     if (!with_rules.contains(file.name()))
       messages.push_back(
           fmt::format("{} has no RULE; only the global rules of a rule schema are applied", file_name(file)));
+  }
   return messages;
 }
 

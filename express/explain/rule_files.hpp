@@ -9,7 +9,7 @@ namespace grp::express {
 /// The remark just before a clause, or else before its RULE. Empty unless it is in a rule schema.
 std::string remark_before(const dictionary& schema, const code& clause);
 
-/// A message for each rule file, and each rule in one, that could never give a finding.
+/// A message for each rule file, or rule or type name in one, that could never give a finding.
 std::vector<std::string> idle_rule_files(const dictionary& schema);
 
 }  // namespace grp::express

@@ -61,6 +61,8 @@ class archive_reader {
   }
 
   std::unique_ptr<growing_text> read_gzip() {
+    if (ARCHIVE(filter_count)(reader_.get()) > 2)
+      throw input_error("this is an archive inside an archive; unpack the outer one");
     auto content = std::make_unique<growing_text>();
     for (bool more = next_entry() != nullptr; more;) more = read_more(*content);
     content->room();

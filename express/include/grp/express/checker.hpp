@@ -68,6 +68,8 @@ class checker {
 
   /// Leaves out what is not selected, trims the rest, and explains each finding that stays listed.
   void review(findings& all, const source& model_text) const;
+  /// The full result, on this process alone.
+  findings check_all(const source& model_text) const;
   /// For people: an instance, what it uses, what uses it, and each rule's outcome for it. It checks
   /// the whole model. Throws input_error if there is no such instance.
   std::string describe(std::uint64_t instance, const source& model_text) const;

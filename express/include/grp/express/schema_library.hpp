@@ -34,10 +34,10 @@ class schema_library {
  public:
   struct settings {
     /// Used instead of what a model names.
-    std::vector<std::filesystem::path> schemas;
-    std::vector<std::filesystem::path> rules;
+    std::vector<std::filesystem::path> schemas = {};
+    std::vector<std::filesystem::path> rules = {};
     /// Searched in this order.
-    std::vector<std::filesystem::path> folders;
+    std::vector<std::filesystem::path> folders = {};
     /// Known defects beside the built-in ones, or empty.
     std::filesystem::path errata = {};
     /// If set, it is called once for a published schema that a model needs and no folder has. It may
