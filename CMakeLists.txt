@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(grpvalidate VERSION 0.1.0 LANGUAGES CXX)
 
+option(GRP_EXPRESS_ONLY "Build only grp::express, which needs no CAF" OFF)
 option(GRP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRP_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(GRP_FUZZ "Build the fuzzers with libFuzzer, which needs Clang" OFF)
@@ -29,13 +30,25 @@ endif()
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
+# A project that has fetched this one builds only the targets that it links.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL TRUE)
+endif()
+
 add_subdirectory(express)
+if(GRP_EXPRESS_ONLY)
+  return()
+endif()
 add_subdirectory(multicast)
 add_subdirectory(groups)
 add_subdirectory(groups/script)
 add_subdirectory(actors)
 grp_add_subdirectories(apps)
-include(grp_install)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(grp_install)
+  include(grp_package)
+endif()
 
 if(GRP_BUILD_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-# What find_package(grp) reads in an installed copy. It gives grp::groups and grp::multicast.
+# What find_package(grp) reads in an installed copy. It gives grp::express, grp::groups and grp::multicast.
 
 include(CMakeFindDependencyMacro)
 
@@ -7,6 +7,8 @@ find_dependency(CAF COMPONENTS core io)
 list(POP_FRONT CMAKE_MODULE_PATH)
 find_dependency(OpenSSL 3)
 find_dependency(Threads)
+find_dependency(absl)
 find_dependency(fmt)
+find_dependency(TBB)
 
 include(${CMAKE_CURRENT_LIST_DIR}/grp-targets.cmake)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/grp)
 
-foreach(name multicast groups)
+foreach(name express multicast groups)
   install(TARGETS grp_${name} EXPORT grp-targets ARCHIVE COMPONENT libraries)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${name}/include/ TYPE INCLUDE COMPONENT libraries)
 endforeach()
@@ -17,3 +17,10 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/grp-config.cmake ${CMAKE_CURRENT_LIST_DI
 
 get_target_property(programs grp_programs MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS ${programs} RUNTIME COMPONENT programs)
+
+file(ARCHIVE_CREATE OUTPUT ${PROJECT_BINARY_DIR}/grpvalidate.1.gz PATHS ${PROJECT_SOURCE_DIR}/docs/grpvalidate.1
+     FORMAT raw COMPRESSION GZip)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/grpvalidate.1)
+install(FILES ${PROJECT_BINARY_DIR}/grpvalidate.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT programs)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC COMPONENT programs FILES_MATCHING PATTERN *.md)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples TYPE DOC COMPONENT programs)
