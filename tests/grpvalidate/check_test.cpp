@@ -8,12 +8,6 @@ namespace {
 using nlohmann::json;
 using testing::HasSubstr;
 
-std::string model_of(const std::string& schema, const std::string& records) {
-  return "ISO-10303-21;HEADER;FILE_DESCRIPTION((''),'2;1');FILE_NAME('','',(''),(''),'','','');FILE_SCHEMA(("
-         "'" +
-         schema + "'));ENDSEC;DATA;\n" + records + "ENDSEC;END-ISO-10303-21;";
-}
-
 const std::string valid_model = model_of("SMALL_BUILDING", "#1=POINT((0.,0.));");
 
 TEST_F(Command, TheTextReportShowsPlaceInstanceAndRule) {
