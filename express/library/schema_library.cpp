@@ -29,6 +29,14 @@ std::string first_schema_in(const fs::path& file) {
   return tokens.accept(symbol::kw_SCHEMA) ? upper_case(tokens.current().text) : "";
 }
 
+/// Editors on Windows may save a user's own file in UTF-16.
+source open_text(const fs::path& file) {
+  source opened = source::open(file);
+  if (opened.text().starts_with("\xFF\xFE") || opened.text().starts_with("\xFE\xFF"))
+    throw input_error(fmt::format("{} is UTF-16 text; save it as UTF-8", file.string()));
+  return opened;
+}
+
 std::string edition_of(const fs::path& file) {
   const std::string name = upper_case(file.filename().string());
   for (const published_schema& entry : published_schemas())
@@ -55,10 +63,10 @@ std::vector<fs::path> schema_library::default_folders() {
 }
 
 schema_library::schema_library(const settings& given) : folders_(given.folders), fetch_(given.fetch) {
-  for (const fs::path& file : given.schemas) given_.schemas.push_back(source::open(file));
-  for (const fs::path& file : given.rules) given_.rules.push_back(source::open(file));
+  for (const fs::path& file : given.schemas) given_.schemas.push_back(open_text(file));
+  for (const fs::path& file : given.rules) given_.rules.push_back(open_text(file));
   if (given.errata.empty()) return;
-  const source errata = source::open(given.errata);
+  const source errata = open_text(given.errata);
   check_errata_file(errata);
   given_.errata = errata.text();
 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <array>
 #include <ostream>
 
 #include "express/support/shared_library.hpp"
@@ -87,16 +88,17 @@ class archive_reader {
       const std::string name = path != nullptr ? path : "";
       if (ARCHIVE(entry_is_data_encrypted)(entry) != 0)
         throw input_error("the archive is encrypted; unpack it and check the model inside");
-      auto content = std::make_unique<growing_text>();
-      content->add(read_into(content->room().first(256)));
-      if (!has_model_name(name) && content->text().find("ISO-10303-21;") == std::string_view::npos) continue;
+      std::array<char, 256> buffer{};
+      const std::string_view start(buffer.data(), read_into(buffer));
+      if (!has_model_name(name) && start.find("ISO-10303-21;") == std::string_view::npos) continue;
       if (model != nullptr)
         throw input_error(
             fmt::format("the archive holds more than one model ({}, {}); unpack it and check the folder",
                         printable(model_name, 200), printable(name, 200)));
       growing_text::check_size(static_cast<std::size_t>(ARCHIVE(entry_size)(entry)));
-      while (read_more(*content)) continue;
-      model = std::move(content);
+      model = std::make_unique<growing_text>();
+      model->add(start.copy(model->room().data(), start.size()));
+      while (read_more(*model)) continue;
       model_name = name;
     }
     if (model == nullptr) throw input_error("the archive holds no model");

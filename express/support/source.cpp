@@ -24,6 +24,9 @@ namespace {
 /// Smaller files are copied: that is as quick as mapping them, and holds no descriptor.
 constexpr std::size_t smallest_mapped_file = std::size_t{4} << 20;
 
+/// A stream may be endless, so one that is plainly something else is not read to the limit.
+constexpr std::size_t longest_opening = std::size_t{4} << 20;
+
 std::uintptr_t page_size() { return static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE)); }
 
 /// Reading a mapped file that has since been cut short raises SIGBUS. The handler puts zeros in
@@ -128,7 +131,14 @@ struct source::state {
   void read_stream() {
     fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);  // Fewer turns with the writer, where it is a pipe.
     streamed = std::make_unique<growing_text>();
-    while (const std::size_t count = read_into(streamed->room())) streamed->add(count);
+    while (const std::size_t count = read_into(streamed->room())) {
+      streamed->add(count);
+      const std::string_view so_far = streamed->text();
+      if (so_far.size() > longest_opening && so_far.size() - count <= longest_opening &&
+          !is_archive(so_far) && so_far.find_first_of(";<{") == std::string_view::npos)
+        throw input_error(fmt::format("{} is not a model or a schema: no statement ends in its first {} MiB",
+                                      name, longest_opening >> 20));
+    }
     text = streamed->text();
   }
 

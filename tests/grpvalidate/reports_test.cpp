@@ -107,7 +107,7 @@ TEST_F(Command, PackedAndPipedModelsGiveTheSameFindings) {
     EXPECT_EQ(file["findings"], expected) << file["path"] << file.value("failure", "");
 }
 
-TEST_F(Command, AnArchiveThatCannotBeCheckedSaysWhy) {
+TEST_F(Command, AnArchiveOrStreamThatCannotBeCheckedSaysWhy) {
   for (const auto& [making, message] : std::vector<std::pair<std::string, std::string>>{
            {"cp house.stp b.stp; zip -q - house.stp b.stp", "more than one model (house.stp, b.stp)"},
            {"zip -q - small_building.exp", "holds no model"},
@@ -117,6 +117,7 @@ TEST_F(Command, AnArchiveThatCannotBeCheckedSaysWhy) {
            {"gzip < house.stp | head -c 300", "damaged"},
            {"gzip < house.stp | head -c -8; gzip < small_building.exp | tail -c 8", "damaged"},
            {"gzip < house.stp | gzip", "inside an archive"},
+           {"yes", "is not a model"},
            {"tar cz house.stp", "tar archive"},
            {"head -c 80M /dev/zero | gzip -1", "past the limit of 200 times"}}) {
     const command_result result = run("(" + making + ") | " + check + "-");

@@ -70,6 +70,14 @@ TEST_F(Command, ARuleFileThatCannotApplyIsNeverPassed) {
   }
 }
 
+TEST_F(Command, ARuleFileSavedOnWindowsWorksOrSaysWhyNot) {
+  write("mine.exp", rule_schema("-- Two doors.\nRULE r FOR (door); WHERE SIZEOF(door) = 2; END_RULE;"));
+  run("sed '1s/^/\xEF\xBB\xBF/; s/$/\\r/' mine.exp > crlf.exp && iconv -t utf-16 mine.exp > wide.exp");
+  EXPECT_THAT(listed(report_on("house.stp --rules crlf.exp --only r"), "message"),
+              ElementsAre("0 Two doors."));
+  EXPECT_THAT(run(check + "house.stp --rules wide.exp").err, HasSubstr("wide.exp is UTF-16"));
+}
+
 TEST_F(Command, RulesAreSelectedByNameOrKind) {
   EXPECT_THAT(listed(report_on("house.stp --only where"), "rule"),
               ElementsAre("15 door.exit_is_wide", "24 positive_metres.above_zero"));
