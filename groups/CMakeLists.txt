@@ -34,6 +34,7 @@ grp_add_library(groups
   policy/error.cpp
   policy/mapping.cpp
   policy/rule.cpp
+  relay/datagrams.cpp
   relay/inbound.cpp
   relay/outbound.cpp
   relay/relay.cpp

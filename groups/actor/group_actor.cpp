@@ -225,7 +225,8 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     for (auto& x : batch) {
       if (auto error = check_portable(system(), x.message)) {
         fail_request(cargo.group, x.id.number(), std::move(error));
-      } else if (x.multicast) {
+      } else if (x.route.multicast) {
+        cargo.reliable = x.route.reliable;
         cargo.members.push_back(x.to->handle);
         cargo.requests.push_back(x.id.number());
         cargo.messages.push_back(std::move(x.message));

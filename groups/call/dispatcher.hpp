@@ -15,7 +15,7 @@ struct delivery {
   ticket id;
   const member* to = nullptr;
   call_id call{};
-  bool multicast = false;
+  transport route;
   caf::message message;
 };
 

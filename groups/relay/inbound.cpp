@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <caf/sec.hpp>
 
 #include "groups/wire/parcel.hpp"
 #include "groups/wire/sending.hpp"
@@ -156,12 +155,7 @@ void inbound::deliver(incoming& parcel) {
   if (!messages) return refuse(parcel, messages.error());
   parcel.settled = true;
   for (std::size_t i = 0; i < cover.members.size(); ++i) {
-    if (!cover.members[i]) {
-      fail_request(cover.group, cover.requests[i], caf::sec::request_receiver_down);
-      continue;
-    }
-    send_request(caf::actor_cast<caf::strong_actor_ptr>(cover.group), cover.members[i], cover.requests[i],
-                 std::move((*messages)[i]), nullptr);
+    deliver_request(cover.group, cover.members[i], cover.requests[i], std::move((*messages)[i]));
     post(self_, cover.group, delivered_atom_v, cover.requests[i]);
   }
 }

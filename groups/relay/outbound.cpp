@@ -1,6 +1,7 @@
 #include "groups/relay/outbound.hpp"
 
 #include <lz4.h>
+#include <lz4hc.h>
 
 #include <algorithm>
 
@@ -18,10 +19,14 @@ constexpr std::size_t max_blocks_in_flight = 32;
 /// How long a firewall that drops the transfers delays a parcel.
 constexpr std::chrono::seconds transfer_timeout{3};
 
-bytes compress(std::string_view block) {
+/// Between sites, bytes cost more than processor time.
+bytes compress(std::string_view block, distance where) {
   auto size = static_cast<int>(block.size());
   std::string packed(LZ4_compressBound(size), '\0');
-  packed.resize(LZ4_compress_default(block.data(), packed.data(), size, static_cast<int>(packed.size())));
+  auto room = static_cast<int>(packed.size());
+  packed.resize(where == distance::far
+                    ? LZ4_compress_HC(block.data(), packed.data(), size, room, LZ4HC_CLEVEL_MIN)
+                    : LZ4_compress_default(block.data(), packed.data(), size, room));
   return bytes{std::move(packed)};
 }
 
@@ -132,7 +137,7 @@ void outbound::send_blocks(std::uint64_t id, destination& to) {
   for (; !to.queue.empty() && to.blocks_in_flight < max_blocks_in_flight; ++to.blocks_in_flight) {
     auto whole = parcels_.at(id).pieces.at(to.queue.front()).text();
     auto block = whole.substr(to.offset, link_block::max_size);
-    post(self_, to.relay, link_block{id, to.queue.front(), compress(block)});
+    post(self_, to.relay, link_block{id, to.queue.front(), compress(block, to.where)});
     to.offset += block.size();
     if (to.offset < whole.size()) continue;
     to.queue.pop_front();

@@ -4,6 +4,7 @@
 #include <caf/event_based_actor.hpp>
 #include <caf/proxy_registry.hpp>
 
+#include "groups/relay/datagrams.hpp"
 #include "groups/relay/inbound.hpp"
 #include "groups/relay/outbound.hpp"
 
@@ -18,7 +19,8 @@ class relay final : public caf::event_based_actor {
   relay(caf::actor_config& config, caf::proxy_registry* proxies, const network_options& options)
       : event_based_actor(config),
         outbound_(std::in_place, system(), address(), options),
-        inbound_(std::in_place, system(), proxies, address(), options.interface) {}
+        inbound_(std::in_place, system(), proxies, address(), options.interface),
+        datagrams_(std::in_place, system(), proxies, address(), options) {}
 
   const char* name() const override { return "grp.relay"; }
 
@@ -26,15 +28,19 @@ class relay final : public caf::event_based_actor {
     set_down_handler([this](scheduled_actor*, caf::down_msg& x) {
       outbound_->remove_peer(x.source.node());
       inbound_->remove_peer(x.source);
+      datagrams_->remove_peer(x.source.node());
     });
     return {
         [this](hello_atom, const caf::actor& peer, bool far) {
           monitor(peer);
           outbound_->add_peer(peer, far ? distance::far : distance::near);
+          if (!far) datagrams_->add_peer(peer);
         },
         // Sending.
         [this](const shipment& cargo) {
-          if (auto parcel = outbound_->ship(cargo))
+          if (auto number = cargo.reliable ? std::nullopt : datagrams_->send(cargo))
+            delayed_anon_send(this, datagrams::patience, lost_atom_v, *number);
+          else if (auto parcel = outbound_->ship(cargo))
             delayed_anon_send(this, muster_time, caf::tick_atom_v, *parcel);
         },
         [this](const wish_list& x) { outbound_->on_wishes(sender().node(), x); },
@@ -60,12 +66,28 @@ class relay final : public caf::event_based_actor {
         [this](abort_atom, std::uint64_t parcel, const std::string& reason) {
           inbound_->abort(sender(), parcel, reason);
         },
+        // Best effort.
+        [this](channel_atom, std::uint64_t channel, const std::string& key) {
+          datagrams_->on_offer(sender(), channel, key);
+        },
+        [this](ready_atom, std::uint64_t channel, const std::string& endpoint) {
+          datagrams_->on_accepted(sender().node(), channel, endpoint);
+        },
+        [this](channel_atom, std::uint64_t channel, bool is_open) {
+          datagrams_->on_channel_state(channel, is_open);
+        },
+        [this](datagram_atom, std::uint64_t key, const bytes& content) {
+          datagrams_->on_datagram(multicast::key_id{key}, content);
+        },
+        [this](datagram_atom, std::uint64_t number) { datagrams_->on_arrived(sender().node(), number); },
+        [this](lost_atom, std::uint64_t number) { datagrams_->expire(number); },
     };
   }
 
   void on_exit() override {
     outbound_.reset();
     inbound_.reset();
+    datagrams_.reset();
   }
 
  private:
@@ -73,6 +95,7 @@ class relay final : public caf::event_based_actor {
 
   std::optional<outbound> outbound_;
   std::optional<inbound> inbound_;
+  std::optional<datagrams> datagrams_;
 };
 
 }  // namespace

@@ -22,6 +22,7 @@ struct shipment {
   std::vector<caf::actor> members;
   std::vector<std::uint64_t> requests;
   std::vector<caf::message> messages;
+  bool reliable = true;
 };
 
 /// One piece of a parcel.
@@ -127,6 +128,10 @@ CAF_ADD_ATOM(grp_protocol, grp::detail, ready_atom, "grp_ready")
 CAF_ADD_ATOM(grp_protocol, grp::detail, piece_atom, "grp_piece")
 CAF_ADD_ATOM(grp_protocol, grp::detail, finished_atom, "grp_finish")
 CAF_ADD_ATOM(grp_protocol, grp::detail, missed_atom, "grp_missed")
+// Best effort, relay to relay: (channel_atom, channel, key) offers a channel, (ready_atom, channel, endpoint)
+// accepts it, and (datagram_atom, number) confirms a message.
+CAF_ADD_ATOM(grp_protocol, grp::detail, channel_atom, "grp_chan")
+CAF_ADD_ATOM(grp_protocol, grp::detail, datagram_atom, "grp_dgram")
 // To an agent: (trace_atom, tracer, time since the job began).
 CAF_ADD_ATOM(grp_protocol, grp::detail, trace_atom, "grp_trace")
 // Agent to agent: (lost_atom, node_id). The sender no longer has a route to that node.

@@ -10,6 +10,7 @@
 #include <caf/mailbox_element.hpp>
 #include <caf/make_message.hpp>
 #include <caf/message_id.hpp>
+#include <caf/sec.hpp>
 
 namespace grp::detail {
 
@@ -24,6 +25,13 @@ inline void send_request(caf::strong_actor_ptr from, const caf::actor& to, std::
 inline void fail_request(const caf::actor& sender, std::uint64_t request, caf::error error) {
   sender->enqueue(nullptr, caf::make_message_id(request).response_id(), caf::make_message(std::move(error)),
                   nullptr);
+}
+
+/// Gives a member of this node a request of a group of another. The member is null if it has ended.
+inline void deliver_request(const caf::actor& group, const caf::actor& member, std::uint64_t request,
+                            caf::message&& content) {
+  if (!member) return fail_request(group, request, caf::sec::request_receiver_down);
+  send_request(caf::actor_cast<caf::strong_actor_ptr>(group), member, request, std::move(content), nullptr);
 }
 
 /// Sends an ordinary message from any thread. Does nothing if the receiver has ceased to exist.

@@ -23,7 +23,10 @@ constexpr std::size_t window = 3;
 class simulation : public detail::dispatcher::delegate {
  public:
   simulation(unsigned seed, const std::vector<member>& actors)
-      : random_(seed), spare_(actors.begin(), actors.end()), anchored_(seed % 2 == 0), group_(rules(), {.window = window}, *this) {}
+      : random_(seed),
+        spare_(actors.begin(), actors.end()),
+        anchored_(seed % 2 == 0),
+        group_(rules(), {.window = window}, *this) {}
 
   void run() {
     for (int i = 0; i < 3; ++i) join();
@@ -76,7 +79,12 @@ class simulation : public detail::dispatcher::delegate {
     farm_options farming{.prefetch = below(3), .admit_joiners = below(2) == 0};
     return {
         on<load_atom>().over(reliable_multicast).retained().await(one).get(),
-        on<sum_atom>().scatter(by_weight<numbers>).over(reliable_multicast).idempotent(retry).gather<int>().get(),
+        on<sum_atom>()
+            .scatter(by_weight<numbers>)
+            .over(reliable_multicast)
+            .idempotent(retry)
+            .gather<int>()
+            .get(),
         on<number_atom>().scatter(evenly<numbers>).to(least_loaded(1)).idempotent(retry).gather<int>().get(),
         on<note_atom>().scatter(evenly<numbers>).gather<int>().get(),
         on<square_atom>().farm<int>(farming).idempotent(retry).outcomes<int>().get(),
@@ -158,8 +166,8 @@ class simulation : public detail::dispatcher::delegate {
   void send(std::span<detail::delivery> batch) override {
     for (auto& x : batch) {
       auto& to = members_.at(x.id.member);
-      EXPECT_TRUE(x.multicast || to.transit.empty()) << "a unicast overtook a multicast";
-      (x.multicast ? to.transit : to.mailbox).push_back({x.id, x.message});
+      EXPECT_TRUE(x.route.multicast || to.transit.empty()) << "a unicast overtook a multicast";
+      (x.route.multicast ? to.transit : to.mailbox).push_back({x.id, x.message});
       EXPECT_LE(to.transit.size() + to.mailbox.size(), window);
     }
   }

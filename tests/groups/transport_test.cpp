@@ -13,7 +13,8 @@ INSTANTIATE_TEST_SUITE_P(groups, transport_test, both_placements);
 TEST_P(transport_test, calls_keep_their_order_whatever_carries_them) {
   auto members = workers(3);
   auto by_size = [](const caf::message& x) { return x.size() > 2 ? reliable_multicast : reliable_unicast; };
-  auto group = make_group(system, members, on<note_atom>().over(by_size).await(none), on<notes_atom>().gather<numbers>());
+  auto group = make_group(system, members, on<note_atom>().over(by_size).await(none),
+                          on<notes_atom>().gather<numbers>());
   auto large = noise(3'000'000);
   ask(group, note_atom_v, 1);
   ask(group, note_atom_v, 2, large);
@@ -27,8 +28,9 @@ TEST_P(transport_test, calls_keep_their_order_whatever_carries_them) {
 TEST_P(transport_test, best_effort_skips_a_member_whose_window_is_full) {
   auto members = workers(2);
   for (auto route : {best_effort_unicast, best_effort_multicast}) {
-    auto group = make_group(system, members, {on<number_atom>().over(route).outcomes<int>(), on<name_atom>().to(named({"n2"}))},
-                            {.window = 1});
+    auto group = make_group(
+        system, members, {on<number_atom>().over(route).outcomes<int>(), on<name_atom>().to(named({"n2"}))},
+        {.window = 1});
     pause(members[1]);
     ask(group, name_atom_v);
     auto all = ask(group, number_atom_v).get<std::vector<outcome<int>>>();
@@ -41,7 +43,8 @@ TEST_P(transport_test, best_effort_skips_a_member_whose_window_is_full) {
 TEST_P(transport_test, a_broadcast_argument_is_serialised_once_or_not_at_all) {
   auto members = workers(3);
   for (auto route : {reliable_unicast, reliable_multicast}) {
-    auto group = make_group(system, members, on<sum_atom>().scatter(evenly<numbers>).over(route).gather<int>());
+    auto group =
+        make_group(system, members, on<sum_atom>().scatter(evenly<numbers>).over(route).gather<int>());
     counted::saves = 0;
     EXPECT_THAT(ask(group, sum_atom_v, up_to(3), counted{10}).get<numbers>(), ElementsAre(11, 12, 13));
     EXPECT_EQ(counted::saves, where == placement::local_nodes ? 1 : 0);
@@ -62,6 +65,20 @@ TEST_F(remote_transport_test, a_type_that_cannot_cross_is_an_error_rather_than_a
   auto group = make_group(system, workers(1), on<note_atom>());
   EXPECT_EQ(ask(group, note_atom_v, std::vector<float>{1}).error(), errc::bad_request);
   EXPECT_EQ(local.spawn("n1", "worker", caf::make_message(std::vector<float>{1})).error(), errc::bad_request);
+}
+
+TEST_F(remote_transport_test, a_best_effort_multicast_is_given_up_while_a_reliable_one_would_wait) {
+  auto group = make_group(system, workers(2), on<number_atom>().over(best_effort_multicast).outcomes<int>());
+  auto call = [&] { return ask(group, number_atom_v).get<std::vector<outcome<int>>>(); };
+  // The first calls open the channel. A pause is then shorter than the silence that closes a link.
+  EXPECT_TRUE(eventually([&] {
+    for (int i = 0; i < 100; ++i) call();
+    ::kill(*children.pid("n2"), SIGSTOP);
+    auto all = call();
+    ::kill(*children.pid("n2"), SIGCONT);
+    return all.at(0).value == 1 && all.at(1).error == errc::dropped;
+  }));
+  EXPECT_TRUE(eventually([&] { return call().at(1).value == 2; }));
 }
 
 TEST_F(remote_transport_test, a_multicast_outlives_a_frozen_and_a_killed_receiver) {
@@ -99,7 +116,8 @@ TEST_F(remote_transport_test, superseded_payloads_are_released) {
   }
   for (const auto& x : ask(group, loaded_atom_v).get<std::vector<bytes>>()) EXPECT_EQ(x.size(), 1'100'007U);
   owners.pop_back();
-  EXPECT_TRUE(eventually([&] { return std::all_of(owners.begin(), owners.end(), [](auto& x) { return x.expired(); }); }));
+  EXPECT_TRUE(eventually(
+      [&] { return std::all_of(owners.begin(), owners.end(), [](auto& x) { return x.expired(); }); }));
 }
 
 }  // namespace
