@@ -12,6 +12,7 @@
 
 #include "grp/groups/crew.hpp"
 #include "grp/groups/group.hpp"
+#include "grp/groups/workplace.hpp"
 
 namespace grp::bench {
 
@@ -40,7 +41,7 @@ namespace {
 
 using clock = std::chrono::steady_clock;
 
-caf::behavior sleeper() {
+caf::behavior sleeper(const std::shared_ptr<workplace>& place) {
   prctl(PR_SET_TIMERSLACK, 1);
   // What the kernel adds to one sleep is taken off the next, so that its timers are not counted as the
   // farm's overhead. Time between tasks is never made up.
@@ -49,6 +50,7 @@ caf::behavior sleeper() {
   return {
       [=](caf::put_atom, double factor) { *slowdown = factor; },
       [=](work_atom, const std::vector<task>& chunk) {
+        auto shown = place->begin("task", "sleeping");
         std::vector<std::uint64_t> results;
         results.reserve(chunk.size());
         for (const auto& x : chunk) {
@@ -64,7 +66,7 @@ caf::behavior sleeper() {
 }
 
 caf::actor spawn_sleeper(caf::actor_system& system, const caf::message&) {
-  return system.spawn<caf::detached>(sleeper);
+  return system.spawn<caf::detached>(sleeper, workplace::of(system));
 }
 
 void prepare(caf::actor_system_config& config) {

@@ -162,15 +162,18 @@ credentials detail::parse_credentials(std::string_view text, const std::string& 
   return {blocks[0], blocks[1], blocks[2]};
 }
 
+credentials read_credentials(const fs::path& file) {
+  return detail::parse_credentials(read_secret(file), file);
+}
+
 credentials cluster::client_credentials() const {
   if (identity) return *identity;
-  return detail::parse_credentials(read_secret(client_file(*this)), client_file(*this));
+  return read_credentials(client_file(*this));
 }
 
 credentials cluster::node_credentials(std::string_view name) const {
   if (identity) return *identity;
-  auto path = node_file(*this, node(name).name);
-  return detail::parse_credentials(read_secret(path), path);
+  return read_credentials(node_file(*this, node(name).name));
 }
 
 cluster init_cluster(const fs::path& folder, std::span<const std::string> nodes, overwrite replace) {

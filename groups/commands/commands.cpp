@@ -9,6 +9,7 @@
 
 #include "groups/commands/reports.hpp"
 #include "groups/daemon/process.hpp"
+#include "groups/daemon/session.hpp"
 #include "groups/launch/bundle.hpp"
 #include "groups/launch/own_commands.hpp"
 
@@ -60,12 +61,16 @@ class command_line {
     auto& command = add(app_, "node", "Serve jobs as one node of a cluster", &command_line::node);
     add_file(command);
     command.add_option("--name", name_, "Which of its nodes this is")->type_name("NAME")->required();
+    command
+        .add_option("--credentials", credentials_,
+                    "Its credentials, if they are not where the cluster file says")
+        ->type_name("FILE.pem");
     command.add_flag("--nice", nice_, "Use only the processor time that other programs leave");
     for (const auto& x : self_.own_options)
       command.add_option_function<std::string>(x.flag, x.take, x.help)->type_name(x.value_name);
     // For `cluster up` and `cluster down`.
     command.add_flag("--launched", launched_)->group("");
-    command.add_option("--kill", port_to_kill_)->group("");
+    command.add_option("--kill", mark_to_kill_)->group("");
   }
 
   void add_cluster_commands() {
@@ -94,13 +99,14 @@ class command_line {
   }
 
   int node() {
-    if (port_to_kill_ != 0) {
-      detail::kill_marked(name_, port_to_kill_);
+    if (!mark_to_kill_.empty()) {
+      detail::kill_marked(mark_to_kill_);
       std::cout << "node " << name_ << detail::is_stopped << '\n';
       return 0;
     }
     if (!launched_ && file_.empty()) throw cluster_error{"--cluster is required"};
     auto grid = launched_ ? receive_cluster() : cluster::load(file_);
+    if (!credentials_.empty()) grid.identity = read_credentials(credentials_);
     if (launched_) detail::detach_process();
     auto report = [this](multicast::endpoint local) {
       detail::log_line(fmt::format("node {}{}{}", name_, detail::listening_on, to_string(local)));
@@ -160,6 +166,11 @@ class command_line {
 
   int show(const cluster& grid, const std::vector<node_status>& nodes) const {
     std::cout << (format_ == "json" ? detail::status_json : detail::status_table)(grid, nodes);
+    for (const auto& x : nodes) {
+      if (x.failure.empty() && x.program != detail::signature_of(self_))
+        std::cerr << fmt::format("{}: node {} runs {}, and refuses this program's jobs\n", self_.name, x.name,
+                                 x.program);
+    }
     return status_of(nodes);
   }
 
@@ -173,10 +184,11 @@ class command_line {
   std::function<int()> action_;
   fs::path file_;
   fs::path folder_;
+  fs::path credentials_;
   std::string name_;
   std::vector<std::string> nodes_;
   std::string format_;
-  std::uint16_t port_to_kill_ = 0;
+  std::string mark_to_kill_;
   bool force_ = false;
   bool nice_ = false;
   bool launched_ = false;

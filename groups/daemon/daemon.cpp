@@ -186,7 +186,7 @@ void run_node(const program& self, const cluster& grid, const std::string& name,
   if (options.nice) detail::yield_to_other_programs();
   detail::daemon server{self, grid, entry};
   auto local = server.listen();
-  detail::mark_process(name, local.port);
+  detail::mark_process(detail::mark_of(entry));
   if (options.on_listening) options.on_listening(local);
   server.watch();
 }

@@ -28,8 +28,8 @@ std::string restart_input;
 
 /// A socket with no file, whose name vanishes with its process.
 struct mark {
-  mark(const std::string& name, std::uint16_t port) {
-    fmt::format_to_n(address.sun_path + 1, sizeof address.sun_path - 1, "grp-node/{}/{}", port, name);
+  explicit mark(const std::string& text) {
+    fmt::format_to_n(address.sun_path + 1, sizeof address.sun_path - 1, "grp-node/{}", text);
   }
 
   const sockaddr* generic() const { return reinterpret_cast<const sockaddr*>(&address); }
@@ -128,13 +128,15 @@ void restart_process() {
 
 bool is_restarted() { return std::getenv(restart_variable) != nullptr; }
 
-void mark_process(const std::string& name, std::uint16_t port) {
-  mark own{name, port};
+std::string mark_of(const node_entry& x) { return fmt::format("{}:{}:{}", x.port, x.host, x.name); }
+
+void mark_process(const std::string& text) {
+  mark own{text};
   if (bind(own.descriptor, own.generic(), sizeof own.address) == 0) listen(own.descriptor, SOMAXCONN);
 }
 
-void kill_marked(const std::string& name, std::uint16_t port) {
-  mark other{name, port};
+void kill_marked(const std::string& text) {
+  mark other{text};
   ucred owner{};
   socklen_t size = sizeof owner;
   int failure = 0;
@@ -145,7 +147,7 @@ void kill_marked(const std::string& name, std::uint16_t port) {
     if (failure == 0 && poll(&gone, 1, exit_patience_ms) == 0) failure = ETIMEDOUT;
   }
   close(other.descriptor);
-  if (failure != 0) throw cluster_error{fmt::format("cannot kill node {}: {}", name, std::strerror(failure))};
+  if (failure != 0) throw cluster_error{fmt::format("cannot kill the node: {}", std::strerror(failure))};
 }
 
 }  // namespace grp::detail

@@ -39,10 +39,13 @@ void set_restart_input(std::string text);
 
 bool is_restarted();
 
-/// Lets `kill_marked` find this process by the node's name and port, even when it hangs.
-void mark_process(const std::string& name, std::uint16_t port);
+/// Tells a node from all others on its host.
+std::string mark_of(const node_entry& x);
 
-/// Returns once that node of this host is gone, or was not running. Throws `cluster_error` if it may not.
-void kill_marked(const std::string& name, std::uint16_t port);
+/// Lets `kill_marked` find this process, even when it hangs.
+void mark_process(const std::string& text);
+
+/// Returns once that process of this host is gone, or was not running. Throws `cluster_error` if it may not.
+void kill_marked(const std::string& text);
 
 }  // namespace grp::detail

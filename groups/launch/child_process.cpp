@@ -48,11 +48,10 @@ bool lifeline::wait_until(std::chrono::steady_clock::time_point deadline) const 
 }
 
 child_process::child_process(const std::vector<std::string>& command, wiring how) {
-  int ends[2];
-  if (socketpair(AF_UNIX, (how == wiring::own_descriptor ? SOCK_SEQPACKET : SOCK_STREAM) | SOCK_CLOEXEC, 0,
-                 ends) != 0) {
-    throw std::system_error{errno, std::generic_category(), "cannot make a socket pair"};
-  }
+  auto type = how == wiring::own_descriptor ? SOCK_SEQPACKET : SOCK_STREAM;
+  auto far_end = connect(line_, type);
+  // Apart from the output, because srun tests a socket that it writes to by reading a byte from it.
+  auto far_input = how == wiring::standard_streams ? connect(input_, type) : owned_socket{};
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const auto& x : command) arguments.push_back(const_cast<char*>(x.c_str()));
@@ -61,31 +60,38 @@ child_process::child_process(const std::vector<std::string>& command, wiring how
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (how == wiring::standard_streams) {
-    for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-      posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
+    posix_spawn_file_actions_adddup2(&actions, *far_input, STDIN_FILENO);
+    for (int stream : {STDOUT_FILENO, STDERR_FILENO})
+      posix_spawn_file_actions_adddup2(&actions, *far_end, stream);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   } else {
-    posix_spawn_file_actions_adddup2(&actions, ends[1], lifeline::inherited);
+    posix_spawn_file_actions_adddup2(&actions, *far_end, lifeline::inherited);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, lifeline::inherited + 1);
   }
   int failure = posix_spawnp(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  if (failure != 0) {
-    close(ends[0]);
-    throw std::system_error{failure, std::generic_category(), "cannot run " + command[0]};
+  if (failure != 0) throw std::system_error{failure, std::generic_category(), "cannot run " + command[0]};
+}
+
+child_process::owned_socket child_process::connect(owned_socket& near_end, int type) {
+  int ends[2];
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) != 0) {
+    throw std::system_error{errno, std::generic_category(), "cannot make a socket pair"};
   }
-  descriptor_ = ends[0];
+  near_end.reset(new int{ends[0]});
+  return owned_socket{new int{ends[1]}};
+}
+
+void child_process::closer::operator()(const int* descriptor) const {
+  close(*descriptor);
+  delete descriptor;
 }
 
 child_process::~child_process() {
   if (pid_ != 0) finish();
-  close(descriptor_);
 }
-
-void child_process::close_input() const { shutdown(descriptor_, SHUT_WR); }
 
 std::string child_process::read_output(std::chrono::steady_clock::time_point deadline) const {
   std::string output;

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,7 +38,7 @@ class lifeline {
 enum class wiring {
   /// As `lifeline::inherited`, which keeps messages apart. Its output goes to the parent's standard error.
   own_descriptor,
-  /// As its standard input, output and error.
+  /// As its standard output and error.
   standard_streams,
 };
 
@@ -52,10 +53,11 @@ class child_process {
   child_process& operator=(const child_process&) = delete;
 
   pid_t pid() const { return pid_; }
-  lifeline line() const { return lifeline{descriptor_}; }
+  lifeline line() const { return lifeline{*line_}; }
 
-  /// The child reads the end of its input.
-  void close_input() const;
+  /// Only with `wiring::standard_streams`.
+  void write_input(const std::string& text) const { lifeline{*input_}.send(text); }
+  void close_input() { input_.reset(); }
 
   /// All that it writes until it closes its output, or the deadline passes.
   std::string read_output(std::chrono::steady_clock::time_point deadline) const;
@@ -67,8 +69,17 @@ class child_process {
   std::string finish();
 
  private:
+  struct closer {
+    void operator()(const int* descriptor) const;
+  };
+  using owned_socket = std::unique_ptr<int, closer>;
+
+  /// Makes a socket pair, and returns the child's end.
+  static owned_socket connect(owned_socket& near_end, int type);
+
   pid_t pid_ = 0;
-  int descriptor_ = -1;
+  owned_socket line_;
+  owned_socket input_;
 };
 
 }  // namespace grp::detail

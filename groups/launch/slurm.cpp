@@ -80,7 +80,7 @@ slurm_nodes::slurm_nodes() {
   bundle input;
   for (const auto& host : hosts) input.identities[host] = issuer.issue(host);
   auto line = step_.emplace(step_command(hosts), wiring::standard_streams).line();
-  line.send(input.to_text());
+  step_->write_input(input.to_text());
 
   auto deadline = clock::now() + start_timeout;
   std::string output;

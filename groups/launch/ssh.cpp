@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "groups/cluster/topology.hpp"
+#include "groups/daemon/process.hpp"
 #include "groups/daemon/survey.hpp"
 #include "groups/launch/bundle.hpp"
 #include "groups/launch/child_process.hpp"
@@ -49,7 +50,7 @@ std::string run_node_command(const cluster& grid, const node_entry& x, const std
   words command{has_own ? grid.domain(x.domain).program : program.string(), "node", "--name", x.name};
   command.insert(command.end(), arguments.begin(), arguments.end());
   detail::child_process child{on_host_of(grid, x, command), detail::wiring::standard_streams};
-  child.line().send(input);
+  child.write_input(input);
   child.close_input();
   auto output = child.read_output(std::chrono::steady_clock::now() + command_timeout);
   return output.find(x.name + std::string{success}) != std::string::npos ? "" : detail::as_reason(output);
@@ -101,7 +102,7 @@ std::vector<node_status> stop_cluster(const cluster& grid, const std::filesystem
     if (failure != detail::no_answer && failure != detail::silence &&
         !failure.starts_with(detail::no_gateway))
       return failure;
-    return run_node_command(grid, x, program, {"--kill", std::to_string(x.port)}, "", detail::is_stopped);
+    return run_node_command(grid, x, program, {"--kill", detail::mark_of(x)}, "", detail::is_stopped);
   });
   for (auto& x : result) x = {x.name, x.failure};
   return result;

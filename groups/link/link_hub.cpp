@@ -1,7 +1,5 @@
 #include "groups/link/link_hub.hpp"
 
-#include <fcntl.h>
-
 #include <condition_variable>
 #include <future>
 #include <list>
@@ -68,7 +66,6 @@ std::string explain(const std::error_code& error) {
   if (error.category() != asio::error::get_ssl_category()) return error.message();
   switch (ERR_GET_REASON(error.value())) {
     case SSL_R_TLSV1_ALERT_NO_APPLICATION_PROTOCOL: return "it speaks another version of the protocol";
-    case SSL_R_CERTIFICATE_VERIFY_FAILED: return "its credentials are of another cluster, or have expired";
     case SSL_R_TLSV1_ALERT_UNKNOWN_CA:
     case SSL_R_TLSV1_ALERT_DECRYPT_ERROR:
     case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED:
@@ -115,6 +112,8 @@ class tls_link final : public link, public std::enable_shared_from_this<tls_link
     std::error_code ignored;
     stream_.next_layer().set_option(tcp::no_delay{true}, ignored);
     stream_.async_handshake(role, [self = shared_from_this()](const std::error_code& error) {
+      if (SSL_get_verify_result(self->stream_.native_handle()) != X509_V_OK)
+        return self->fail("its credentials are of another cluster, or have expired");
       error ? self->fail(explain(error)) : self->on_handshake();
     });
   }
@@ -378,7 +377,6 @@ class link_hub::impl {
     door.acceptor.async_accept([this, &door](const std::error_code& error, tcp_socket socket) {
       door.accepting = false;
       if (error || stopped_) return;
-      fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
       auto on_greeted = [&door](std::shared_ptr<tls_link> x, bool ok) {
         if (ok) door.on_link(std::move(x));
       };

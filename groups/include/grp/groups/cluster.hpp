@@ -90,6 +90,9 @@ struct cluster {
   credentials node_credentials(std::string_view name) const;
 };
 
+/// Reads the file of a node or a client, which other users must not be able to read.
+credentials read_credentials(const std::filesystem::path& file);
+
 /// Where a job runs, besides in its own process. At most one of the first three is set.
 struct placement {
   /// This many copies of the program, linked on loopback.
