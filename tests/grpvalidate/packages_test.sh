@@ -46,7 +46,7 @@ target_link_libraries(consumer PRIVATE grp::express)
 END
   cp "$source_dir/apps/check_file/main.cpp" consumer
   cmake -S consumer -B out -G Ninja
-  ninja -C out -n >planned
+  ninja -C out -t commands all >planned
   grep -q grp_express planned
   if grep grp_groups planned; then exit 1; fi
   ninja -C out CMakeFiles/consumer.dir/main.cpp.o
