@@ -31,11 +31,11 @@ struct spelling {
     append_without_numbers(key, message);
     if (!id.empty() || kind == name_of(finding_kind::header)) return key;  // A header has the time in it.
     key.append("\n").append(owner_id).append("\n");
-    // Where a long record is cut depends on the lengths of the numbers in it.
+    // Whether and where a record is cut depends on the lengths of the numbers in it.
     constexpr std::size_t surely_shown = 40;
     const std::size_t start = key.size();
-    append_without_numbers(key, record);
-    if (record.ends_with("...")) key.resize(std::min(key.size(), start + surely_shown));
+    append_without_numbers(key, record.substr(std::min(record.find('('), record.size())));
+    key.resize(std::min(key.size(), start + surely_shown));
     return key;
   }
 };
