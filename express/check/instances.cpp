@@ -77,6 +77,19 @@ shape_plan plan_for(const model::population& all, inspector& planner, std::span<
   return plan;
 }
 
+/// A quick test for the usual case: one user or none, where that is allowed.
+bool plainly_within_bounds(const model& population, const row& instance, const member& inverse) {
+  const attribute& declared = *inverse.effective;
+  if (inverse.declarations.size() != 1 || declared.fault != nullptr) return false;
+  const type& base = *declared.declared->base;
+  const std::span<const cell> users = population.users(instance, *declared.role);
+  if (base.low.computed != nullptr || base.high.computed != nullptr || users.size() > 1) return false;
+  const std::int64_t count = users.size() == 1 && (declared.user == declared.role->owner ||
+                                                   users[0].target()->type->is(*declared.user));
+  return base.is_aggregate() ? count >= base.low.fixed.value_or(0) && count <= base.high.fixed.value_or(1)
+                             : count == 1;
+}
+
 void check_values(inspector& worker, const row& instance, const shape_plan& plan) {
   for (std::uint32_t i = 0; i < plan.slots.size(); ++i) {
     const cell given = instance.cells()[i];
@@ -84,7 +97,9 @@ void check_values(inspector& worker, const row& instance, const shape_plan& plan
     if (given != slot.needs_no_check && (slot.quick == nullptr || !slot.quick->passes(given)))
       check_attribute(worker, instance, i);
   }
-  for (const member* inverse : plan.inverses) check_inverse(worker, instance, *inverse);
+  for (const member* inverse : plan.inverses)
+    if (!plainly_within_bounds(worker.population, instance, *inverse))
+      check_inverse(worker, instance, *inverse);
 }
 
 void check_rule(inspector& worker, routine& rule, std::span<const row* const> instances) {

@@ -26,11 +26,20 @@ class unique_check {
     for (std::size_t piece = 0; piece < hashed_.size(); ++piece)
       hash_piece(worker, extent, piece);  // Waits for others'.
 
+    // Nearly every hash is alone in its place of a table, and needs no sorting.
+    const auto is_mine = [&](std::uint64_t hash) {
+      return hash > faulty && ((hash >> 32) * partitions_ >> 32) == partition;
+    };
+    std::vector<std::uint8_t> crowding(std::bit_ceil(extent.size() / partitions_ * 8));
+    const auto crowd = [&](std::uint64_t hash) -> std::uint8_t& {
+      return crowding[hash >> 2 & (crowding.size() - 1)];
+    };
+    for (const std::uint64_t hash : std::span(hashes_.data(), hashes_.size()))
+      if (is_mine(hash)) crowd(hash) += crowd(hash) < 2;
     std::vector<std::pair<std::uint64_t, const row*>> mine;
     for (std::size_t i = 0; i < extent.size(); ++i) {
       if (hashes_[i] == faulty && partition == 0) report_fault(worker, *extent[i].target());
-      if (hashes_[i] > faulty && (hashes_[i] >> 32) % partitions_ == partition)
-        mine.emplace_back(hashes_[i], extent[i].target());
+      if (is_mine(hashes_[i]) && crowd(hashes_[i]) == 2) mine.emplace_back(hashes_[i], extent[i].target());
     }
     std::sort(mine.begin(), mine.end(), [](const auto& a, const auto& b) {
       return a.first != b.first ? a.first < b.first : a.second->index < b.second->index;
@@ -55,7 +64,7 @@ class unique_check {
     std::call_once(hashed_[piece], [&] {
       machine& m = worker.m;
       for (std::size_t i = piece * piece_size; i < std::min(extent.size(), (piece + 1) * piece_size); ++i) {
-        if (extent[i].target()->damaged) continue;
+        if (m.next_element(value::of(extent, value_kind::set), i).instance().damaged) continue;
         const machine::scratch_scope scope(m);
         m.begin();
         const value key = key_of(m, *extent[i].target());

@@ -54,6 +54,8 @@ logical comparison(const node& n, machine& m, value* frame) {
   if (a.kind() == b.kind()) {
     if (a.is(value_kind::integer)) return truth(Test()(a.integer(), b.integer()));
     if (a.is(value_kind::real)) return truth(Test()(a.real(), b.real()));
+    if ((Operation == op::equal || Operation == op::not_equal) && a.is(value_kind::string))
+      return truth(Test()(a.text(), b.text()));
     if ((Operation == op::same || Operation == op::not_same) && a.is(value_kind::instance))
       return truth(Test()(a.payload(), b.payload()));
   }

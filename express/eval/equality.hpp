@@ -17,6 +17,7 @@ inline logical equal(machine& m, value a, value b, sameness kind) {
   if (a.kind() == b.kind() && (a.is(value_kind::integer) || a.is(value_kind::enumeration) ||
                                (a.is(value_kind::instance) && kind != sameness::content)))
     return truth(a.payload() == b.payload());
+  if (a.is(value_kind::string) && b.is(value_kind::string)) return truth(a.text() == b.text());
   return equal_in_full(m, a, b, kind);
 }
 

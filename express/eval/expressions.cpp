@@ -19,6 +19,12 @@ using handler = value (*)(const node&, machine&, value*);
   return evaluate(*n.second, m, frame);
 }
 
+/// `evaluate`, for an operand that is mostly an attribute.
+[[gnu::always_inline]] inline value looked_up(const node& operand, machine& m, value* frame) {
+  if (operand.kind == op::attribute) return m.attribute_of(first(operand, m, frame), operand.key);
+  return evaluate(operand, m, frame);
+}
+
 value optional_operand(const node& n, std::size_t i, machine& m, value* frame, value otherwise = {}) {
   return i < n.operands.size() ? evaluate(n[i], m, frame) : otherwise;
 }
@@ -72,8 +78,14 @@ value group(const node& n, machine& m, value* frame) {
   return owner.is_entity() && owner.entity_shape().is(*n.of_entity) ? owner : value{};
 }
 
+value derived(const node& n, machine& m, value* frame) {
+  const value owner = frame[n.slot] = first(n, m, frame);
+  return owner.is_entity() && owner.entity_shape().find(n.key) != shape::absent ? second(n, m, frame)
+                                                                                : value{};
+}
+
 value indexed(const node& n, machine& m, value* frame) {
-  const value base = first(n, m, frame);
+  const value base = looked_up(*n.first, m, frame);
   const value position = second(n, m, frame);
   if (base.is_aggregate() && position.is(value_kind::integer) && n.operands.size() == 2)
     return element_at(m, base, position.integer());
@@ -141,12 +153,12 @@ value changed_attribute(const node& n, machine& m, value* frame) {
 }
 
 value size_of(const node& n, machine& m, value* frame) {
-  const value aggregate = first(n, m, frame);
+  const value aggregate = looked_up(*n.first, m, frame);
   return aggregate.is_aggregate() ? value::of(std::int64_t{aggregate.size()}) : value{};
 }
 
 value hi_index(const node& n, machine& m, value* frame) {
-  const value aggregate = first(n, m, frame);
+  const value aggregate = looked_up(*n.first, m, frame);
   return aggregate.is_aggregate() ? value::of(high_index(aggregate)) : value{};
 }
 
@@ -226,6 +238,7 @@ handler handler_of(op kind) {
     case op::prepend: return binary<op::prepend>;
     case op::drop: return binary<op::drop>;
     case op::group: return group;
+    case op::derived: return derived;
     case op::index: return indexed;
     case op::aggregate: return initialiser;
     case op::call: return call;

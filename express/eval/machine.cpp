@@ -97,7 +97,6 @@ value machine::on_new_stack(absl::FunctionRef<value()> work) {
 value machine::load_other(cell stored, type_tag tag) {
   const tag_info& declared = tags[tag];
   switch (stored.kind()) {
-    case cell_kind::string: return value::of(stored.text(), storage::model, value_kind::string, tag);
     case cell_kind::enumeration: return value::of(static_cast<symbol>(stored.payload()), tag);
     case cell_kind::logical:
       if (declared.base != type_kind::enumeration)

@@ -104,11 +104,13 @@ class machine {
 
   /// A cell as a value of the type with that tag. A list never gets tag 0, which marks the runs of
   /// references that the model itself keeps.
-  value load(cell stored, type_tag tag) {
+  [[gnu::always_inline]] value load(cell stored, type_tag tag) {
     if (stored.is(cell_kind::reference)) return value::of(*stored.target());
     if (stored.is_real()) return value::of(stored.real(), tag);
     if (stored.is(cell_kind::list) && tags[tag].base != type_kind::array)
       return value::of(stored.elements(), aggregate_kind(tags[tag].base), std::max<type_tag>(tag, 1));
+    if (stored.is(cell_kind::string))
+      return value::of(stored.text(), storage::model, value_kind::string, tag);
     return load_other(stored, tag);
   }
 
@@ -132,13 +134,16 @@ class machine {
   }
 
   /// `?` for what is not an entity value, or lacks the attribute.
-  value attribute_of(value owner, attribute_key key) {
+  [[gnu::always_inline]] value attribute_of(value owner, attribute_key key) {
     if (owner.is(value_kind::instance)) [[likely]] {
       const row& instance = owner.instance();
       const std::uint16_t position = instance.type->find(key);
       if (position < shape::computed)
         return load(instance.cells()[position], instance.type->members[position].tag);
     }
+    if (owner.is(value_kind::constructed))
+      if (const std::uint16_t position = owner.entity().type->find(key); position < shape::computed)
+        return owner.entity().slots()[position];
     return other_attribute(owner, key);
   }
 

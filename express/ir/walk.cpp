@@ -41,6 +41,7 @@ bool binds_slot(const node& tree) {
     case op::for_each:
     case op::reach:
     case op::probe:
+    case op::derived:
     case op::by_type: return true;
     case op::repeat: return tree.operands.size() > 3;
     default: return false;

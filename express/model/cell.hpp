@@ -99,20 +99,28 @@ struct row {
   bool damaged;    ///< Its record is already reported, and its values cannot be trusted.
   bool mentioned;  ///< A damaged record refers to it, so it may have more users than are known.
   bool named;      ///< False in the header section.
+  bool refers;     ///< Whether its record holds any instance's name.
 
   cell* cells() const { return reinterpret_cast<cell*>(const_cast<row*>(this) + 1); }
 };
 
-/// Calls `visit` on each cell in or below `holder` that is not itself a holder of references.
 template <class Visit>
-void for_each_leaf(cell& holder, Visit&& visit) {
-  if (!holder.holds_references()) return visit(holder);
+void for_each_leaf_below(cell holder, Visit& visit) {
   for (cell& element : holder.elements()) {
     if (element.holds_references())
-      for_each_leaf(element, visit);
+      for_each_leaf_below(element, visit);
     else
       visit(element);
   }
+}
+
+/// Calls `visit` on each cell in or below `holder` that is not itself a holder of references.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_leaf(cell& holder, Visit&& visit) {
+  if (holder.holds_references())
+    for_each_leaf_below(holder, visit);
+  else
+    visit(holder);
 }
 
 }  // namespace grp::express

@@ -52,7 +52,8 @@ cell parameter_reader::text(cell_kind kind, std::string_view bytes) {
 inline cell parameter_reader::shared_string(std::string_view bytes) {
   if (bytes.empty() || bytes.size() > 20) return text(cell_kind::string, bytes);
   cell& recent = recent_strings_[quick_hash(bytes) % recent_strings_.size()];
-  if (!recent.is(cell_kind::string) || recent.text() != bytes) recent = text(cell_kind::string, bytes);
+  if (!recent.is(cell_kind::string) || !same_token(recent.text(), bytes))
+    recent = text(cell_kind::string, bytes);
   return recent;
 }
 
@@ -70,22 +71,37 @@ std::string_view parameter_reader::take_keyword() {
   return {std::exchange(text_.next, after), after};
 }
 
-bool parameter_reader::read_list(int depth) {
-  if (text_.accept(')')) return true;
-  while (read_value(depth)) {
-    if (*text_.next == ',') {
-      ++text_.next;
-    } else if (text_.accept(')')) {
-      return true;
-    } else if (!text_.accept(',')) {
-      return fail("',' or ')'");
+[[gnu::always_inline]] inline bool parameter_reader::read_plain_number() {
+  const char* start = text_.next;
+  const char* digits = start + (*start == '-');
+  std::uint64_t whole = 0;
+  const char* after = read_digits(digits, whole);
+  if (after == digits || after - digits > short_digits) return false;
+  cell result(cell_kind::integer, digits == start ? whole : -whole);
+  if (*after == '.') {
+    const char* fraction = after + 1;
+    after = ends_value(*fraction) ? fraction : read_digits(fraction, whole);
+    double real = 0;
+    if (ends_value(*after) && after - digits <= 19 && whole >> 53 == 0) {
+      // Both are exact, so their quotient is rounded rightly.
+      real = static_cast<double>(static_cast<std::int64_t>(whole)) /
+             static_cast<double>(static_cast<std::int64_t>(powers_of_ten[after - fraction]));
+      if (digits != start) real = -real;
+    } else {
+      const auto parsed = fast_float::from_chars(start, text_.end, real);
+      if (parsed.ec != std::errc() || std::isinf(real) || *after == 'e') return false;
+      after = parsed.ptr;
     }
+    result = cell(real);
   }
-  return false;
+  if (!ends_value(*after)) return false;
+  text_.next = after;
+  push(result);
+  return true;
 }
 
 // Each case takes a short cut when the token is regular and a separator follows at once.
-inline bool parameter_reader::read_value(int depth) {
+[[gnu::always_inline]] inline bool parameter_reader::read_value(int depth) {
   text_.skip_space();
   const char* start = text_.next;
   switch (*start) {
@@ -123,29 +139,18 @@ inline bool parameter_reader::read_value(int depth) {
   return read_irregular(depth);
 }
 
-inline bool parameter_reader::read_plain_number() {
-  const char* start = text_.next;
-  const char* digits = start + (*start == '-');
-  std::uint64_t whole = 0;
-  const char* after = read_digits(digits, whole);
-  if (after == digits || after - digits > short_digits) return false;
-  cell result(cell_kind::integer, digits == start ? whole : -whole);
-  if (*after == '.') {
-    auto real = static_cast<double>(whole);
-    if (ends_value(*++after)) {
-      if (digits != start) real = -real;
-    } else {
-      const auto parsed = fast_float::from_chars(start, text_.end, real);
-      // What it takes must be Part 21's spelling, which has no lower-case e.
-      if (parsed.ec != std::errc() || std::isinf(real) || *skip_digits(after) == 'e') return false;
-      after = parsed.ptr;
+bool parameter_reader::read_list(int depth) {
+  if (text_.accept(')')) return true;
+  while (read_value(depth)) {
+    if (*text_.next == ',') {
+      ++text_.next;
+    } else if (text_.accept(')')) {
+      return true;
+    } else if (!text_.accept(',')) {
+      return fail("',' or ')'");
     }
-    result = cell(real);
   }
-  if (!ends_value(*after)) return false;
-  text_.next = after;
-  push(result);
-  return true;
+  return false;
 }
 
 bool parameter_reader::read_nested(cell_kind kind, type_tag tag, int depth) {

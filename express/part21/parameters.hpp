@@ -22,12 +22,14 @@ class parameter_reader {
     top_ = stack_.data();
     restart = nullptr;
     has_gap = false;
+    references_ = 0;
   }
 
   /// Reads a list whose "(" is taken, and adds its cells to `cells()`. A value that is misspelt is
   /// reported and recovered. Returns false, with `problem` set, if the list's structure is broken.
   bool read_list(int depth = 0);
 
+  bool has_references() const { return references_ != 0; }
   std::span<cell> cells() { return {stack_.data(), top_}; }
 
   /// Takes an entity's or a type's keyword, and gives it in upper case.

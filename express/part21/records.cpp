@@ -48,6 +48,7 @@ void record_reader::resynchronise(std::string problem) {
 
 bool record_reader::read_name() {
   record_start_ = text_.next++;
+  __builtin_prefetch(record_start_ + 1024);
   record_line_ = text_.line;
   parameters_.reset();
   std::uint64_t name = 0;
@@ -103,8 +104,16 @@ void record_reader::skip_parameters() {
 
 inline row& record_reader::add_row(record_run& into, const shape& type) {
   const std::uint64_t name = text_.instance.value_or(0);
-  auto* added = new (memory_.allocate(sizeof(row) + sizeof(cell) * type.slots)) row{
-      &type, 0, 0, name, static_cast<std::uint32_t>(record_line_), false, false, text_.instance.has_value()};
+  auto* added = new (memory_.allocate(sizeof(row) + sizeof(cell) * type.slots))
+      row{&type,
+          0,
+          0,
+          name,
+          static_cast<std::uint32_t>(record_line_),
+          false,
+          false,
+          text_.instance.has_value(),
+          parameters_.has_references()};
   into.rows.push_back(added);
   into.largest_name = std::max(into.largest_name, name);
   return *added;
@@ -132,7 +141,7 @@ inline bool record_reader::read_simple(const layout*& found) {
   if (const char* after = skip_keyword(text_.next); after != text_.next && (*after == '(' || *after == ' ')) {
     const std::string_view regular(std::exchange(text_.next, after), after);
     const layout*& recent = recent_layouts_[quick_hash(regular) % recent_layouts_.size()];
-    if (recent == nullptr || recent->keywords != regular) recent = &layout_of(regular);
+    if (recent == nullptr || !same_token(recent->keywords, regular)) recent = &layout_of(regular);
     found = recent;
   } else if (const std::string_view keyword = parameters_.take_keyword(); !keyword.empty()) {
     found = &layout_of(keyword);

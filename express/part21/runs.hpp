@@ -3,10 +3,12 @@
 // Finds the end of a run of like characters, a vector of bytes at a time. All of it reads past that
 // end, by less than source::padding.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string_view>
 
 namespace grp::express {
@@ -37,10 +39,6 @@ const char* skip_run(const char* p, Belongs belongs) {
       return p + length;
 }
 
-inline const char* skip_digits(const char* p) {
-  return skip_run(p, [](short_vector c) { return (c >= '0') & (c <= '9'); });
-}
-
 /// Skips capitals, digits and "_".
 inline const char* skip_keyword(const char* p) {
   return skip_run(
@@ -57,21 +55,39 @@ inline const char* skip_plain_text(const char* p) {
   return length < sizeof c ? p + length : skip_long_text(p + sizeof c);
 }
 
-/// Reads decimal digits. The number is right if there are fewer than 20.
+/// Each is exact in a double too.
+inline constexpr auto powers_of_ten = [] {
+  std::array<std::uint64_t, 20> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+/// Appends the decimal digits at `p` to `number`, which is right while it has fewer than 20.
 inline const char* read_digits(const char* p, std::uint64_t& number) {
   constexpr std::uint64_t ones = 0x0101010101010101;
-  std::uint64_t digits = load_bytes<std::uint64_t>(p) ^ (ones * '0');
-  const int count = std::countr_zero(((digits + ones * 0x76) | digits) & ones * 0x80) / 8;
-  number = 0;
-  if (count == 0) return p;
-  // Pairs of digits are joined, then pairs of pairs, and so on.
-  digits <<= 64 - 8 * count;
-  digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
-  digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
-  number = digits * (10'000ULL << 32 | 1) >> 32;
-  if (count < 8) return p + count;
-  for (p += 8; *p >= '0' && *p <= '9'; ++p) number = number * 10 + (*p - '0');
-  return p;
+  for (;; p += 8) {
+    std::uint64_t digits = load_bytes<std::uint64_t>(p) ^ (ones * '0');
+    const int count = std::countr_zero(((digits + ones * 0x76) | digits) & ones * 0x80) / 8;
+    // Pairs of digits are joined, then pairs of pairs, and so on.
+    digits = digits << (32 - 4 * count) << (32 - 4 * count);
+    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+    digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+    number = number * powers_of_ten[count] + (digits * (10'000ULL << 32 | 1) >> 32);
+    if (count < 8) return p + count;
+  }
+}
+
+/// `==` without a call. It reads nothing outside the two.
+inline bool same_token(std::string_view a, std::string_view b) {
+  const std::size_t size = a.size();
+  if (size != b.size()) return false;
+  if (size < 8) return std::equal(a.begin(), a.end(), b.begin(), std::equal_to<>());
+  const auto difference = [&](std::size_t at) {
+    return load_bytes<std::uint64_t>(a.data() + at) ^ load_bytes<std::uint64_t>(b.data() + at);
+  };
+  std::uint64_t bits = difference(size - 8) | difference(0) | difference(std::min<std::size_t>(8, size - 8));
+  for (std::size_t at = 16; at + 8 < size; at += 8) bits |= difference(at);
+  return bits == 0;
 }
 
 /// A hash of a token's length and its last and middle bytes, for caches that compare before they trust it.

@@ -29,7 +29,8 @@ class hoister {
     }
     if (tree.kind == op::query || tree.kind == op::count || tree.kind == op::call ||
         tree.kind == op::used_in || tree.kind == op::add || tree.kind == op::subtract ||
-        tree.kind == op::multiply || tree.kind == op::users || tree.kind == op::builtin)
+        tree.kind == op::multiply || tree.kind == op::users || tree.kind == op::derived ||
+        tree.kind == op::builtin)
       return true;
     if (tree.kind == op::by_type) return is_costly(tree[0]);
     return std::any_of(tree.operands.begin(), tree.operands.end(),
@@ -63,8 +64,8 @@ class hoister {
     if (parent.kind != op::query && parent.kind != op::count) {
       for (std::size_t i = 0; i < parent.operands.size(); ++i) {
         // These are evaluated for other elements, or only sometimes, in a slot of their own.
-        const bool apart = (parent.kind == op::by_type && i == 1) || (parent.kind == op::match && i == 0) ||
-                           (parent.kind == op::reach && i == 2);
+        const bool apart = ((parent.kind == op::by_type || parent.kind == op::derived) && i == 1) ||
+                           (parent.kind == op::match && i == 0) || (parent.kind == op::reach && i == 2);
         if (!apart) visit(parent.operands[i]);
       }
       return;

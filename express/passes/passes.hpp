@@ -29,7 +29,8 @@ void remember_type_tests(program& in, routine& target);
 void fuse_counts(program& in, routine& target);
 /// What does not change within a query is computed once for it.
 void hoist_invariants(program& in, routine& target);
-/// Functions of one instance, and derived attributes, are remembered for each instance.
+/// Functions of one instance, and derived attributes, are remembered for each instance, or
+/// inlined where they are trivial.
 void remember_calls(program& in, routine& target);
 /// An element is assigned without copying its aggregate, where no one could tell.
 void update_in_place(program& in, routine& target);

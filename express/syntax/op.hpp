@@ -49,6 +49,7 @@ namespace grp::express {
   X(give)           /* (value): RETURN */ \
   /* Made by passes. */ \
   X(by_type)        /* (x, test of $slot): the test's result, remembered for x's entity type */ \
+  X(derived)        /* (x, formula of $slot): a derived attribute's value, if x has the one with `key` */ \
   X(users)          /* (x): USEDIN through `of_attribute`, by instances of `of_entity` */ \
   X(targets)        /* (x): the instances that x's `of_attribute` refers to */ \
   X(count)          /* (source, condition): SIZEOF of a query, which may stop at `key` */ \
