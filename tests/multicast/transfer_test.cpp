@@ -119,6 +119,7 @@ TEST_F(multicast_transfer, sends_one_compressed_copy_for_all_receivers) {
 TEST_F(multicast_transfer, runs_several_at_once) {
   add_receivers(3);
   std::vector<transfer> running;
+  running.reserve(8);
   for (int i = 0; i < 8; ++i)
     running.push_back(
         start(random_bytes(3 * block, i), named(std::to_string(i), i % 2 ? transport::udp : transport::tcp)));

@@ -21,6 +21,7 @@ struct address {
   constexpr bool is_loopback() const { return bits >> 24 == 127; }
   constexpr bool is_multicast() const { return bits >> 28 == 14; }
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison with 0.
   friend auto operator<=>(const address&, const address&) = default;
 };
 
@@ -32,6 +33,7 @@ struct endpoint {
   /// Reads `ADDRESS:PORT`, or `ADDRESS` alone when there is a `default_port`.
   static std::optional<endpoint> parse(std::string_view text, std::uint16_t default_port = 0);
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison with 0.
   friend auto operator<=>(const endpoint&, const endpoint&) = default;
 };
 
