@@ -47,7 +47,7 @@ struct place {
   std::uint64_t line = 0;      ///< 0 for the model as a whole.
   std::uint64_t sequence = 0;  ///< Orders the findings of one line.
 
-  auto operator<=>(const place&) const = default;
+  auto operator<=>(const place&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// An instance that a person would know, such as a wall or a part.
