@@ -120,7 +120,8 @@ TEST_F(Command, AnArchiveOrStreamThatCannotBeCheckedSaysWhy) {
            {"yes", "is not a model"},
            {"tar cz house.stp", "tar archive"},
            {"head -c 80M /dev/zero | gzip -1", "past the limit of 200 times"}}) {
-    const command_result result = run("(" + making + ") | " + check + "-");
+    const command_result result =
+        run(std::string("(").append(making).append(") | ").append(check).append("-"));
     EXPECT_EQ(result.status, 2) << making;
     EXPECT_THAT(result.err, HasSubstr(message)) << making;
   }
