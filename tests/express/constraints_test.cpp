@@ -152,5 +152,41 @@ TEST(Constraints, CountsAreExactWhenTheListIsCapped) {
   EXPECT_THAT(summarise(found), ElementsAre("where item.wr1 #1", "where item.wr1 #2"));
 }
 
+TEST(Constraints, TypeRulesHoldExactlyToTheirEdges) {
+  EXPECT_THAT(
+      check_records(R"(
+TYPE share = REAL; WHERE wr1 : {0.0 < SELF <= 1.0}; END_TYPE;
+TYPE half = share; WHERE wr1 : 0.5 > SELF; END_TYPE;
+TYPE floor = INTEGER; WHERE wr1 : (SELF >= -2) AND (SELF < 3); END_TYPE;
+ENTITY a; x : share; END_ENTITY; ENTITY b; x : half; END_ENTITY; ENTITY c; x : LIST OF floor; END_ENTITY;)",
+                    "#1=A(0.); #2=A(1.E-320); #3=A(1.); #4=A(1.0000000000000002); #5=B(0.5); #6=B(-0.);"
+                    "#7=B(0.4); #8=C((-2,2)); #9=C((3)); #10=C((-3));"),
+      UnorderedElementsAre("where share.wr1 #1", "where share.wr1 #4", "where half.wr1 #5",
+                           "where share.wr1 #6", "where floor.wr1 #9", "where floor.wr1 #10"));
+}
+
+TEST(Constraints, ARedeclaredValueIsWrittenAsItsOriginalType) {
+  EXPECT_THAT(check_records(R"(
+TYPE size = REAL; END_TYPE; TYPE word = STRING; END_TYPE; TYPE either = SELECT (size, word); END_TYPE;
+ENTITY any; n : NUMBER; v : either; END_ENTITY;
+ENTITY narrow SUBTYPE OF (any); SELF\any.n : INTEGER; SELF\any.v : size; END_ENTITY;)",
+                            "#1=NARROW(3.,SIZE(1.)); #2=NARROW(3.5,SIZE(1.)); #3=NARROW(3.,WORD('w'));"),
+              ElementsAre("attribute narrow.n #2", "attribute narrow.v #3"));
+}
+
+TEST(Constraints, ARuleThatLooksAtTypesAndUsersStillFindsTheOneOffender) {
+  std::string records = "#1000=TAG(#150,'bad'); #1001=TAG(#20,'good'); #1002=HEAVY();";
+  for (int i = 1; i <= 300; ++i) records += "#" + std::to_string(i) + (i < 200 ? "=ITEM();" : "=LIGHT();");
+  EXPECT_THAT(check_records(R"(
+ENTITY item; END_ENTITY; ENTITY light SUBTYPE OF (item); END_ENTITY; ENTITY heavy SUBTYPE OF (item); END_ENTITY;
+ENTITY tag; on : item; text : STRING; END_ENTITY;
+RULE r FOR (item);
+WHERE tags : SIZEOF(QUERY(i <* item | SIZEOF(QUERY(t <* USEDIN(i, 'S.TAG.ON') | t.text = 'bad')) > 0)) = 0;
+  types : SIZEOF(QUERY(i <* item | 'S.HEAVY' IN TYPEOF(i))) = 0;
+END_RULE;)",
+                            records),
+              ElementsAre("global r.tags #150", "global r.types #1002"));
+}
+
 }  // namespace
 }  // namespace grp::express::test

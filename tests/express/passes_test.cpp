@@ -46,6 +46,7 @@ TEST(Passes, EachRewritesItsForm) {
       {pass::counts, "figure", "count"},
       {pass::hoist, "sheets_have_captions", "hoisted"},
       {pass::memo, "dot", "memo_call"},
+      {pass::memo, "dot", "derived"},
       {pass::in_place, "scaled", "update"},
   };
   for (const auto& [which, declared, sign] : cases) {
@@ -58,7 +59,8 @@ TEST(Passes, NoneChangesAFindingOnMutatedModels) {
   std::mt19937 random(10303);
   std::set<std::string> rules_seen;
   for (int round = 0; round < 60; ++round) {
-    const source model = source::from_text("model", mutated(random_drawing(random, 30), random, round % 12));
+    const source model = source::from_text(
+        "model", mutated(random_drawing(random, round % 6 == 0 ? 80 : 30), random, round % 12));
     const findings plain = check(drawings(), model, {.passes = pass_set()});
     const pass_set some(random() & pass_set::all().bits());
     for (const pass_set passes : {pass_set::all(), some})
@@ -83,7 +85,7 @@ TEST(Passes, QuadraticAndExponentialRulesFinish) {
     ladder += fmt::format("#{}=FIGURE((#{},#{}));", n, n / 2 * 2 + 2, n / 2 * 2 + 3);
   for (const finding_group& group :
        check(drawings(), source::from_text("deep", model_of(ladder + "#200=DOT((1.));#201=DOT((1.));"))))
-    EXPECT_THAT(group.about.rule, testing::AnyOf("figure.shallow", "figure.has_dot"))
+    EXPECT_THAT(group.about.rule, testing::AnyOf("figure.shallow", "figure.has_dot", "dot.solid"))
         << name_of(group.about.kind);
 }
 
@@ -99,6 +101,21 @@ TEST(Passes, TasksGiveTheSameFindingsHoweverTheyAreCut) {
   for (const task work : tasks) merge(found, loaded.run(work).found, limit);
   trim(found, limit);
   EXPECT_EQ(spell_out(found), spell_out(check(drawings(), model, {.limit = limit})));
+}
+
+// As written, each of these findings would cost a walk through every space.
+TEST(Passes, DamageNeitherHidesNorSlowsOtherFindings) {
+  std::mt19937 random(3);
+  const std::string whole = random_drawing(random, 20'000);
+  const auto misfits = [](const std::string& text) {
+    const findings found = check(drawings(), source::from_text("model", text));
+    const auto group = std::find_if(found.begin(), found.end(), [](const finding_group& each) {
+      return each.about.rule == "dots_fit.wr1";
+    });
+    return group != found.end() ? group->count : 0;
+  };
+  EXPECT_GT(misfits(whole), 2000U);
+  EXPECT_EQ(misfits(replaced(whole, "#10=", "#1=SPACE(1,2);#10=")), misfits(whole));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Files as people and exporters really write them.
 
+#include <fmt/core.h>
+
 #include <random>
 
 #include "tests/express/support.hpp"
@@ -157,6 +159,73 @@ TEST(Reader, OtherFormatsAreNamed) {
   for (const auto& each : cases)
     EXPECT_THAT([&] { findings_in(each.first); },
                 testing::ThrowsMessage<input_error>(HasSubstr(each.second)));
+}
+
+// A schema's literals are read by other code, so the rule compares two readers.
+TEST(Reader, NumbersOfEveryLengthAreReadExactly) {
+  std::mt19937 random(754);
+  const auto digits = [&](std::size_t count) {
+    std::string text;
+    while (text.size() < count) text += static_cast<char>('0' + random() % 10);
+    return text;
+  };
+  std::string literals = "0.";
+  std::string records;
+  for (int i = 2; i < 3000; ++i) {
+    std::string real = (i % 2 == 0 ? "-" : "") + digits(1 + random() % (i % 5 == 0 ? 18 : 5));
+    real += "." + digits(random() % 22);
+    if (i % 7 == 0) real += "E-" + digits(2);
+    literals += "," + real;
+    records += fmt::format("#{0}=NUMBERED({0},{1});\n", i, real);
+  }
+  EXPECT_THAT(
+      check_records(
+          "CONSTANT all : LIST OF REAL := [" + literals +
+              "]; END_CONSTANT;"
+              "ENTITY numbered; i : INTEGER; x : REAL; WHERE wr1 : NVL(x = all[i], FALSE); END_ENTITY;",
+          records + "#1=NUMBERED(1,1.);"),
+      ElementsAre("where numbered.wr1 #1"));
+}
+
+TEST(Reader, AnEscapeIsSeenAtEveryPlaceInALongString) {
+  std::string records;
+  for (std::size_t i = 1; i < 150; ++i)
+    records += fmt::format("#{0}=SAME('{1}\\X\\41{2}','{1}A{2}');\n", i, std::string(i, 'x'),
+                           std::string(150 - i, 'y'));
+  EXPECT_THAT(findings_in(model_of(records + "#200=SAME('xx','xy');")), ElementsAre("where same.equal #200"));
+}
+
+TEST(Reader, UsesAreIndexedAcrossALargeFileWhateverItsNames) {
+  const schema rules = compile(R"(
+ENTITY knot; left, right : knot; lefts, rights : INTEGER;
+WHERE counted : (SIZEOF(USEDIN(SELF, 'S.KNOT.LEFT')) = lefts) AND (SIZEOF(USEDIN(SELF, 'S.KNOT.RIGHT')) = rights);
+  mutual : SIZEOF(QUERY(k <* USEDIN(SELF, 'S.KNOT.RIGHT') | k.right :<>: SELF)) = 0;
+END_ENTITY;)");
+  std::mt19937 random(21);
+  struct knot {
+    std::uint64_t left, right, lefts, rights;
+  };
+  std::vector<knot> knots(40'000);
+  for (knot& each : knots) {
+    ++knots[each.left = random() % knots.size()].lefts;
+    ++knots[each.right = random() % 2 == 0 ? 0 : random() % knots.size()].rights;
+  }
+  ++knots.back().lefts;
+  for (const std::uint64_t spacing : {1ULL, 1'000'000'007ULL}) {
+    std::string records;
+    for (std::size_t i = 0; i < knots.size(); ++i)
+      records += fmt::format("#{}=KNOT(#{},#{},{},{});\n", 1 + i * spacing, 1 + knots[i].left * spacing,
+                             1 + knots[i].right * spacing, knots[i].lefts, knots[i].rights);
+    const std::string miscounted = fmt::format("where knot.counted #{}", 1 + (knots.size() - 1) * spacing);
+    EXPECT_THAT(summarise(check_text(rules, model_of(records))), ElementsAre(miscounted));
+    EXPECT_THAT(summarise(check_text(rules, model_of(records + "#1=KNOT(#1,#1,0,0);"))),
+                ElementsAre("syntax #1", miscounted));
+  }
+}
+
+TEST(Reader, AnUnresolvedMergeIsNamed) {
+  EXPECT_THAT(messages_in(replaced(clean, "#3=", "<<<<<<< HEAD\n#3=")),
+              testing::Contains(HasSubstr("merge conflict")));
 }
 
 }  // namespace
