@@ -227,6 +227,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
         fail_request(cargo.group, x.id.number(), std::move(error));
       } else if (x.route.multicast) {
         cargo.reliable = x.route.reliable;
+        cargo.farmed = x.farmed;
         cargo.members.push_back(x.to->handle);
         cargo.requests.push_back(x.id.number());
         cargo.messages.push_back(std::move(x.message));

@@ -352,7 +352,8 @@ void dispatcher::launch(member_state& member, call* owner, const errand& what, c
                         time_point now) {
   if (owner != nullptr) ++owner->flying;
   ticket id{member.id, member.box.launch(what, now)};
-  outgoing_.push_back({id, &member.info, what.call, what.route, message});
+  outgoing_.push_back(
+      {id, &member.info, what.call, what.route, message, static_cast<bool>(what.rule->input.chunk)});
 }
 
 void dispatcher::flush() {

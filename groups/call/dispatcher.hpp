@@ -17,6 +17,7 @@ struct delivery {
   call_id call{};
   transport route;
   caf::message message;
+  bool farmed = false;
 };
 
 /// A group without its actor: a state machine that is told what happened and when, and moves the

@@ -108,17 +108,20 @@ std::string recruiter::work_through(const std::stop_token& stop, const branch& w
        place.job_time());
   std::string reason;
   std::set<caf::node_id> behind;
-  self->receive_while([&] { return reason.empty(); })(
+  bool open = true;
+  self->receive_while(open)(
       [&](hello_atom, const caf::actor& its_agent, const caf::actor& its_relay) {
         own.add_peer(entry, its_agent, its_relay, grid_.node(entry).site != site_);
       },
       [&](node_news& news) {
-        if (news.node == entry && !job.as_gateway) reason = news.absence;
+        if (news.node == entry && !job.as_gateway && !news.absence.empty()) reason = news.absence;
+        if (!reason.empty()) return line->close();
         std::erase_if(news.members, [](const member& x) { return !x.handle; });
         for (const auto& x : news.members) behind.insert(x.handle.node());
-        if (reason.empty()) tell_(std::move(news));
+        tell_(std::move(news));
       },
-      [&](const caf::down_msg&) { reason = "it was lost: " + line->close_reason(); });
+      [&](const caf::down_msg&) { open = false; });
+  if (reason.empty()) reason = "it was lost: " + line->close_reason();
   line->close();
   // CAF forgets the node at the other end, but not those that it reached through it.
   for (const auto& lost : behind) post({}, own.agent, lost_atom_v, lost);

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include <caf/actor_system_config.hpp>
+#include <caf/detail/sync_request_bouncer.hpp>
 #include <caf/io/middleman.hpp>
 #include <caf/io/network/default_multiplexer.hpp>
 #include <caf/io/scribe.hpp>
@@ -97,6 +98,18 @@ void load_io_module(caf::actor_system_config& config) {
   config.load<caf::io::middleman>();
   // Handing each message to a worker for deserialising costs more than it saves.
   config.set("middleman.workers", 0);
+}
+
+void drop_mail_at_shutdown(caf::actor_system& system) {
+  auto* broker = caf::actor_cast<caf::scheduled_actor*>(basp_broker(system));
+  broker->attach_functor([broker](const caf::error& reason) {
+    constexpr std::size_t quantum = 1000;
+    if (broker->mailbox().closed()) return;
+    broker->mailbox().close();
+    caf::detail::sync_request_bouncer bounce{reason};
+    while (broker->mailbox().queue().new_round(quantum, bounce).consumed_items) {
+    }
+  });
 }
 
 caf::proxy_registry* proxies_of(caf::actor_system& system) {

@@ -12,6 +12,10 @@ namespace grp::detail {
 
 void load_io_module(caf::actor_system_config& config);
 
+/// CAF leaves the mail in its broker's mailbox when the broker ends, and then waits for ever for a detached
+/// actor that some of it refers to. This makes it drop that mail.
+void drop_mail_at_shutdown(caf::actor_system& system);
+
 /// Resolves the handles of other nodes' actors. Thread-safe.
 caf::proxy_registry* proxies_of(caf::actor_system& system);
 

@@ -24,6 +24,7 @@ class agent final : public caf::event_based_actor {
         [this](hello_atom, const std::string& peer, const caf::actor& its_agent, const caf::actor& its_relay,
                bool far) {
           auto relay = system().registry().get<caf::actor>(relay_name);
+          if (!its_agent || !its_relay) return relay;
           send(relay, hello_atom_v, its_relay, far);
           monitor(its_agent);
           std::scoped_lock lock{peers_->mutex};

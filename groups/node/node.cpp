@@ -54,6 +54,7 @@ std::shared_ptr<detail::link_hub> node::state::network() {
 void node::state::use_network(std::shared_ptr<detail::link_hub> links, const network_options& options) {
   hub = std::move(links);
   interface = options.interface;
+  detail::drop_mail_at_shutdown(system);
   relay = detail::spawn_relay(system, detail::proxies_of(system), options);
   system.registry().put(detail::relay_name, relay);
 }

@@ -19,14 +19,12 @@ constexpr std::size_t max_blocks_in_flight = 32;
 /// How long a firewall that drops the transfers delays a parcel.
 constexpr std::chrono::seconds transfer_timeout{3};
 
-/// Between sites, bytes cost more than processor time.
-bytes compress(std::string_view block, distance where) {
+bytes compress(std::string_view block, bool thoroughly) {
   auto size = static_cast<int>(block.size());
   std::string packed(LZ4_compressBound(size), '\0');
   auto room = static_cast<int>(packed.size());
-  packed.resize(where == distance::far
-                    ? LZ4_compress_HC(block.data(), packed.data(), size, room, LZ4HC_CLEVEL_MIN)
-                    : LZ4_compress_default(block.data(), packed.data(), size, room));
+  packed.resize(thoroughly ? LZ4_compress_HC(block.data(), packed.data(), size, room, LZ4HC_CLEVEL_MIN)
+                           : LZ4_compress_default(block.data(), packed.data(), size, room));
   return bytes{std::move(packed)};
 }
 
@@ -74,8 +72,12 @@ std::optional<std::uint64_t> outbound::ship(const shipment& cargo) {
   outgoing* parcel = nullptr;
   if (pieces.size() > 1 || blank.enclosed.size() < pieces[0].size()) {
     for (const auto& x : pieces) blank.labels.push_back({x.size(), digest_of(x.text())});
-    outgoing fresh{cargo.group.address(), cargo.call, multicast::key::generate(), std::move(pieces),
-                   place_->begin("transfer", "sending")};
+    outgoing fresh{cargo.group.address(),
+                   cargo.call,
+                   multicast::key::generate(),
+                   std::move(pieces),
+                   place_->begin("transfer", "sending"),
+                   cargo.farmed};
     parcel = &parcels_.emplace(id, std::move(fresh)).first->second;
   }
   std::map<caf::node_id, envelope> envelopes;
@@ -134,10 +136,12 @@ void outbound::on_missed(std::uint64_t parcel, std::uint32_t piece, const caf::n
 }
 
 void outbound::send_blocks(std::uint64_t id, destination& to) {
+  // Between sites, bytes cost more than processor time, unless the time could have done the work instead.
+  bool thoroughly = to.where == distance::far && !parcels_.at(id).farmed;
   for (; !to.queue.empty() && to.blocks_in_flight < max_blocks_in_flight; ++to.blocks_in_flight) {
     auto whole = parcels_.at(id).pieces.at(to.queue.front()).text();
     auto block = whole.substr(to.offset, link_block::max_size);
-    post(self_, to.relay, link_block{id, to.queue.front(), compress(block, to.where)});
+    post(self_, to.relay, link_block{id, to.queue.front(), compress(block, thoroughly)});
     to.offset += block.size();
     if (to.offset < whole.size()) continue;
     to.queue.pop_front();

@@ -59,6 +59,7 @@ class outbound {
     multicast::key key;
     std::vector<bytes> pieces;
     workplace::activity sending;
+    bool farmed = false;
     std::map<caf::node_id, destination> destinations = {};
     std::vector<multicast::transfer> transfers = {};
     std::size_t running = 0;

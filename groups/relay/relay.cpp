@@ -32,6 +32,7 @@ class relay final : public caf::event_based_actor {
     });
     return {
         [this](hello_atom, const caf::actor& peer, bool far) {
+          if (!peer) return;
           monitor(peer);
           outbound_->add_peer(peer, far ? distance::far : distance::near);
           if (!far) datagrams_->add_peer(peer);

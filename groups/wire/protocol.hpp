@@ -23,6 +23,7 @@ struct shipment {
   std::vector<std::uint64_t> requests;
   std::vector<caf::message> messages;
   bool reliable = true;
+  bool farmed = false;
 };
 
 /// One piece of a parcel.

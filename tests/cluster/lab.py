@@ -151,7 +151,12 @@ class Grid:
 
     def launch(self, name, core=None):
         command = on(self.hosts[name], self.program, "node", "--name", name, *self.option, core=core)
-        self.processes[name] = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        with open("nodes.log", "a") as log:
+            self.processes[name] = subprocess.Popen(command, stderr=log)
+
+    @staticmethod
+    def expect_no_restart():
+        expect("afresh" not in Path("nodes.log").read_text(), Path("nodes.log").read_text())
 
     def start(self, names=None, core=None):
         for name in self.hosts if names is None else names:

@@ -175,6 +175,17 @@ TEST_F(cluster_nodes, clients_run_at_once_see_only_their_own_work_and_are_droppe
   EXPECT_TRUE(shows(R"("state":"idle")"));
 }
 
+TEST_F(cluster_nodes, a_job_whose_client_is_killed_ends_without_a_restart) {
+  start();
+  for (int i = 0; i < 6; ++i) {
+    const process job = long_job("long.stp");
+    ASSERT_TRUE(shows("markers_are_apart"));
+    job.signal(SIGKILL);
+    ASSERT_TRUE(shows(R"("state":"idle")"));
+  }
+  EXPECT_THAT(nodes.front().output(), Not(HasSubstr("afresh")));
+}
+
 TEST_F(cluster_nodes, a_node_that_starts_late_joins_the_job) {
   const process job = long_job("long.stp");
   std::this_thread::sleep_for(std::chrono::milliseconds{300});

@@ -65,6 +65,7 @@ def faults(given):
             elif name in grid.processes:
                 grid.processes[name].send_signal(signal.SIGCONT)
         grid.await_idle()
+    grid.expect_no_restart()
     print(f"{given.runs} runs: {done} remote tasks, {reassigned} reassigned")
 
 
