@@ -104,7 +104,7 @@ class Tool:
             sent_before = self.net.bytes_sent()
             mark()
             began = time.time()
-            sender = stack.enter_context(running(on(SENDER, "timeout", self.time_limit, *self.sender(file))))
+            sender = stack.enter_context(running(on(SENDER, "timeout", "--signal=KILL", self.time_limit, *self.sender(file))))
             status = sender.wait()
             exited = time.time()
             mark()
