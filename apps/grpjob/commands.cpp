@@ -6,8 +6,8 @@
 #include <caf/actor_system_config.hpp>
 
 #include "apps/grpjob/signal_watch.hpp"
-#include "groups/script/actors/job.hpp"
-#include "groups/script/actors/worker.hpp"
+#include "groups/script/messaging/job.hpp"
+#include "groups/script/messaging/worker.hpp"
 #include "groups/script/running/steps.hpp"
 #include "grp/groups/cli.hpp"
 #include "grp/groups/crew.hpp"

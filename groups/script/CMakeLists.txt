@@ -3,8 +3,8 @@ find_package(muparser REQUIRED)
 find_package(pugixml REQUIRED)
 
 grp_add_library(script
-  actors/job.cpp
-  actors/worker.cpp
+  messaging/job.cpp
+  messaging/worker.cpp
   reading/document.cpp
   reading/files.cpp
   reading/script.cpp

@@ -1,4 +1,4 @@
-#include "groups/script/actors/job.hpp"
+#include "groups/script/messaging/job.hpp"
 
 #include <cstring>
 #include <ostream>
@@ -7,7 +7,7 @@
 #include <caf/actor_system.hpp>
 #include <caf/send.hpp>
 
-#include "groups/script/actors/protocol.hpp"
+#include "groups/script/messaging/protocol.hpp"
 #include "grp/groups/group.hpp"
 
 namespace grp::script {

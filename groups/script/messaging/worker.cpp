@@ -1,6 +1,6 @@
 // A worker is a thread that runs the steps, and an actor that talks to the rest of the job meanwhile.
 
-#include "groups/script/actors/worker.hpp"
+#include "groups/script/messaging/worker.hpp"
 
 #include <thread>
 
@@ -11,7 +11,7 @@
 #include <caf/scoped_actor.hpp>
 #include <caf/send.hpp>
 
-#include "groups/script/actors/protocol.hpp"
+#include "groups/script/messaging/protocol.hpp"
 #include "groups/script/running/steps.hpp"
 #include "grp/groups/workplace.hpp"
 
