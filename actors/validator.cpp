@@ -58,7 +58,9 @@ std::string and_more(std::size_t all) { return all > 1 ? fmt::format(" and {} mo
 class validator {
  public:
   validator(std::shared_ptr<workplace> place, std::uint32_t threads)
-      : place_(std::move(place)), threads_(thread_count(threads)) {}
+      : place_(std::move(place)),
+        threads_(thread_count(threads)),
+        has_all_cores_(is_local() && threads == 0) {}
 
   /// Whether a failure is this node's own, so that it had better leave the work to others.
   bool is_exhausted() const { return exhausted_ && !is_local(); }
@@ -180,7 +182,9 @@ class validator {
   }
 
   void for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
-    threads_.execute([&] { tbb::parallel_for(std::size_t{0}, count, body); });
+    // A small model never needs the scheduler, which takes long to start.
+    if (count == 1 && has_all_cores_) return body(0);
+    threads_.execute([&] { tbb::parallel_for(std::size_t{0}, count, body, tbb::simple_partitioner()); });
   }
 
   /// Takes tasks in order until `next` has passed them all, and returns the results of those that it took.
@@ -194,13 +198,14 @@ class validator {
       ++taken;
       results[i].failure = attempt([&] { body(i, results[i]); });
     };
-    threads_.execute([&] { tbb::parallel_for(std::size_t{0}, count, take_one, tbb::simple_partitioner()); });
+    for_each(count, take_one);
     results.resize(taken);
     return results;
   }
 
   std::shared_ptr<workplace> place_;
   tbb::task_arena threads_;
+  bool has_all_cores_;
   std::uint64_t serial_ = 0;
   express::check_options options_;
   std::map<std::uint64_t, express::schema> known_schemas_;

@@ -14,7 +14,7 @@ inline std::int64_t low_index(value aggregate) {
 inline std::int64_t high_index(value aggregate) { return low_index(aggregate) + aggregate.size() - 1; }
 
 /// `?` if the index is out of range.
-inline value element_at(machine& m, value aggregate, std::int64_t index) {
+[[gnu::always_inline]] inline value element_at(machine& m, value aggregate, std::int64_t index) {
   const std::uint64_t position =
       static_cast<std::uint64_t>(index) - static_cast<std::uint64_t>(low_index(aggregate));
   return position < aggregate.size() ? m.element(aggregate, position) : value{};

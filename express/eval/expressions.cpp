@@ -64,6 +64,8 @@ value binary(const node& n, machine& m, value* frame) {
       if (std::isfinite(result)) return value::of(result);
     }
   }
+  if (Operation == op::divide && a.is(value_kind::real) && b.is(value_kind::real) && b.real() != 0)
+    if (const double quotient = a.real() / b.real(); std::isfinite(quotient)) return value::of(quotient);
   return apply(m, Operation, a, b);
 }
 
@@ -84,13 +86,26 @@ value derived(const node& n, machine& m, value* frame) {
                                                                                 : value{};
 }
 
-value indexed(const node& n, machine& m, value* frame) {
+[[gnu::noinline]] value indexed(const node& n, machine& m, value* frame) {
   const value base = looked_up(*n.first, m, frame);
   const value position = second(n, m, frame);
   if (base.is_aggregate() && position.is(value_kind::integer) && n.operands.size() == 2)
     return element_at(m, base, position.integer());
   return index(m, base, position, optional_operand(n, 2, m, frame, position));
 }
+
+/// Gives the commonest case a handler that calls nothing, and so saves no registers.
+value element_of_variable(const node& n, machine& m, value* frame) {
+  const value base = frame[n.first->slot];
+  const value position = n.second->kind == op::constant ? n.second->constant : frame[n.second->slot];
+  const std::uint64_t offset = position.payload() - 1;
+  if (base.is(value_kind::list) && position.is(value_kind::integer) && offset < base.size() &&
+      base.form() != storage::model)
+    return base.values()[offset];
+  return indexed(n, m, frame);
+}
+
+bool is_leaf(const node& tree) { return tree.kind == op::variable || tree.kind == op::constant; }
 
 value initialiser(const node& n, machine& m, value* frame) {
   value result = m.new_aggregate(value_kind::initialiser, n.operands.size());
@@ -268,6 +283,8 @@ void link(node& tree) {
   tree.second = tree.operands.size() > 1 ? tree.operands[1] : nullptr;
   tree.test = [](const node& n, machine& m, value* frame) { return n.eval(n, m, frame).as_logical(); };
   if (!link_condition(tree) && !link_statement(tree) && !link_loop(tree)) tree.eval = handler_of(tree.kind);
+  if (tree.kind == op::index && tree.operands.size() == 2 && tree[0].kind == op::variable && is_leaf(tree[1]))
+    tree.eval = element_of_variable;
 }
 
 }  // namespace grp::express

@@ -94,6 +94,8 @@ value machine::on_new_stack(absl::FunctionRef<value()> work) {
   return job.result;
 }
 
+value machine::load_apart(cell stored, type_tag tag) { return load(stored, tag); }
+
 value machine::load_other(cell stored, type_tag tag) {
   const tag_info& declared = tags[tag];
   switch (stored.kind()) {

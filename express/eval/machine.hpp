@@ -115,11 +115,12 @@ class machine {
   }
 
   /// The element at a position, counted from 0.
-  value element(value aggregate, std::size_t position) {
+  [[gnu::always_inline]] value element(value aggregate, std::size_t position) {
     if (aggregate.form() != storage::model) return aggregate.values()[position];
     const cell stored = aggregate.cells()[position];
     if (stored.is(cell_kind::reference)) return value::of(*stored.target());
-    return load(stored, tags[aggregate.tag()].element);
+    const type_tag tag = tags[aggregate.tag()].element;
+    return stored.is_real() ? value::of(stored.real(), tag) : load_apart(stored, tag);
   }
 
   /// As `element`, in a loop that goes through them in order.
@@ -200,6 +201,8 @@ class machine {
   /// How much of its thread's stack an evaluation may use before it moves to one of its own.
   static constexpr std::size_t borrowed_stack = std::size_t{256} << 10;
 
+  /// `load`, where it is too rare to be worth inlining.
+  value load_apart(cell stored, type_tag tag);
   value load_other(cell stored, type_tag tag);
   value other_attribute(value owner, attribute_key key);
   value inverse_of(value owner, const attribute& inverse);

@@ -29,6 +29,10 @@ std::vector<std::string> simple_names(value subject, type_kind declared) {
   }
 }
 
+constructed& unfilled(machine& m, const shape& type) {
+  return *new (m.allocate(sizeof(constructed) + sizeof(value) * type.slots)) constructed{&type};
+}
+
 value slot_value(machine& m, value owner, std::uint32_t slot) {
   if (owner.is(value_kind::constructed)) return owner.entity().slots()[slot];
   return m.load(owner.instance().cells()[slot], owner.entity_shape().members[slot].tag);
@@ -120,9 +124,9 @@ value type_of(machine& m, value subject) {
 }
 
 value construct(machine& m, const shape& type) {
-  auto* made = new (m.allocate(sizeof(constructed) + sizeof(value) * type.slots)) constructed{&type};
-  for (std::uint32_t slot = 0; slot < type.slots; ++slot) made->slots()[slot] = value{};
-  return value::of(*made);
+  constructed& made = unfilled(m, type);
+  std::fill_n(made.slots(), type.slots, value{});
+  return value::of(made);
 }
 
 void initialise(machine& m, value entity, std::uint32_t slot, value assigned) {
@@ -156,9 +160,9 @@ value with_attribute(machine& m, value owner, attribute_key key, value assigned)
   const shape& type = owner.entity_shape();
   const std::uint32_t position = type.find(key) & ~shape::computed;
   if (position >= type.slots) return owner;
-  const value result = construct(m, type);
+  const value result = value::of(unfilled(m, type));
   for (std::uint32_t slot = 0; slot < type.slots; ++slot)
-    result.entity().slots()[slot] = slot_value(m, owner, slot);
+    if (slot != position) result.entity().slots()[slot] = slot_value(m, owner, slot);
   initialise(m, result, position, assigned);
   return result;
 }

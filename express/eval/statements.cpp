@@ -68,7 +68,7 @@ flow give(const node& n, machine& m, value* frame) {
 }
 
 /// One turn of a REPEAT. Gives `next` to go on.
-flow turn(const node& n, machine& m, value* frame) {
+[[gnu::always_inline]] inline flow turn(const node& n, machine& m, value* frame) {
   const auto holds = [&](const node& condition) {
     return (condition.kind == op::constant ? condition.constant.as_logical() : test(condition, m, frame)) ==
            logical::yes;

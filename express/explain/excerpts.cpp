@@ -5,15 +5,11 @@
 #include <charconv>
 #include <numeric>
 
-#include "express/support/parallel.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
 namespace {
 
-constexpr std::size_t block_size = std::size_t{1} << 20;
-/// So many blocks are counted at once, before looking whether the last wanted line has been passed.
-constexpr std::size_t blocks_per_round = 16;
 /// The source's padding lets a stride start anywhere in the text.
 constexpr std::size_t stride = source::padding / 2;
 constexpr std::size_t longest_plain_line = 1000;
@@ -30,14 +26,16 @@ std::uint8_t line_ends_in_stride(const char* p) {
 /// Finds where lines start. They must be asked for in rising order.
 class line_finder {
  public:
-  explicit line_finder(const source& file) : file_(file), text_(file.text()) {}
+  line_finder(const source& file, std::span<const landmark> landmarks)
+      : file_(file), text_(file.text()), landmarks_(landmarks) {}
 
   std::string_view from_line(std::uint64_t line) {
-    while (lines_.back() < line && counted() < text_.size()) count_more();
-    const std::size_t block = std::lower_bound(lines_.begin() + 1, lines_.end(), line) - lines_.begin() - 1;
-    if (block * block_size > offset_) {
-      offset_ = block * block_size;
-      line_ = lines_[block];
+    const auto later = std::partition_point(landmarks_.begin(), landmarks_.end(),
+                                            [&](const landmark& each) { return each.line < line; });
+    if (later != landmarks_.begin() && later[-1].offset > offset_) {
+      file_.evict(text_.substr(scanned_from_, offset_ - scanned_from_));
+      scanned_from_ = offset_ = later[-1].offset;
+      line_ = later[-1].line;
     }
     for (; offset_ < text_.size() && line_ + line_ends_in_stride(&text_[offset_]) < line; offset_ += stride)
       line_ += line_ends_in_stride(&text_[offset_]);
@@ -46,25 +44,10 @@ class line_finder {
   }
 
  private:
-  std::size_t counted() const { return (lines_.size() - 1) * block_size; }
-
-  void count_more() {
-    const std::string_view rest = text_.substr(counted(), blocks_per_round * block_size);
-    std::vector<std::uint64_t> counts((rest.size() + block_size - 1) / block_size);
-    const auto count = [&](std::size_t i) {
-      const std::string_view block = rest.substr(i * block_size, block_size);
-      std::uint64_t total = 0;
-      for (std::size_t at = 0; at < block.size(); at += stride) total += line_ends_in_stride(&block[at]);
-      counts[i] = total;
-      file_.evict(block);
-    };
-    parallel_for_each(counts.size(), count);
-    for (const std::uint64_t each : counts) lines_.push_back(lines_.back() + each);
-  }
-
   const source& file_;
   std::string_view text_;
-  std::vector<std::uint64_t> lines_{1};  ///< The line in which each block starts.
+  std::span<const landmark> landmarks_;
+  std::size_t scanned_from_ = 0;
   std::size_t offset_ = 0;
   std::uint64_t line_ = 1;
 };
@@ -85,13 +68,14 @@ std::string_view if_short_line(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string_view> find_records(const source& file, std::span<const wanted_record> wanted) {
+std::vector<std::string_view> find_records(const source& file, const model& population,
+                                           std::span<const wanted_record> wanted) {
   std::vector<std::size_t> order(wanted.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](std::size_t a, std::size_t b) { return wanted[a].line < wanted[b].line; });
   std::vector<std::string_view> result(wanted.size());
-  line_finder lines(file);
+  line_finder lines(file, population.landmarks());
   for (std::size_t first = 0, last = 0; first < order.size(); first = last) {
     const std::uint64_t line = wanted[order[first]].line;
     while (last < order.size() && wanted[order[last]].line == line) ++last;

@@ -81,7 +81,7 @@ class instance_description {
     std::transform(rows.begin(), rows.end(), wanted.begin(), [](const row* each) {
       return wanted_record{each->line, each->name};
     });
-    return find_records(subject_.text, wanted);
+    return find_records(subject_.text, subject_.population, wanted);
   }
 
   void write_attributes() {

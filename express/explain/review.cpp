@@ -57,7 +57,7 @@ void explain(const checked_model& subject, findings& all) {
       if (!remark.empty()) group.listed[i].message = remark;
     }
   }
-  const std::vector<std::string_view> records = find_records(subject.text, wanted);
+  const std::vector<std::string_view> records = find_records(subject.text, subject.population, wanted);
   const object_finder objects(subject.population);
   const auto explain_batch = [&](std::size_t number) {
     const batch& part = batches[number];

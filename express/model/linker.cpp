@@ -45,8 +45,7 @@ struct delivery {
 /// What one thread needs while it resolves runs.
 struct resolver {
   arena delivered;
-  std::vector<use> uses;
-  std::vector<std::uint32_t> blocks;  ///< Of each of `uses`.
+  std::vector<std::pair<std::uint32_t, use>> uses;  ///< Each after its block.
 };
 
 }  // namespace
@@ -57,6 +56,7 @@ class model::linker {
       : result_(result), runs_(runs), tallies_(runs.size()), sent_(runs.size()) {
     for (const record_run& run : runs) {
       starts_.push_back(starts_.back() + run.rows.size());
+      result.landmarks_.push_back({run.offset, run.lines_before + 1});
       largest_name_ = std::max(largest_name_, run.largest_name);
     }
     check_count(starts_.back(), "instances");
@@ -196,22 +196,24 @@ class model::linker {
   /// Ranks the rows, turns names into references, and lists those in `scratch`.
   void resolve(std::size_t run, const name_table& names, resolver& scratch) {
     scratch.uses.clear();
-    scratch.blocks.clear();
     for (row* each : rows_of(run)) {
       const shape& type = *each->type;
       each->rank = tallies_[run][type.id].number++;
       result_.by_rank_[each->rank] = cell(each);
       if (!each->refers) continue;
       for (std::uint32_t slot = 0; slot < type.slots; ++slot) {
-        for_each_leaf(each->cells()[slot], [&](cell& leaf) {
-          if (!leaf.is_name()) return;
-          const std::uint32_t target = names.find(leaf.name());
-          if (target == name_table::absent) return result_.note_damage();
-          leaf = cell(result_.rows_[target]);
-          scratch.uses.push_back({each->index, static_cast<std::uint16_t>(type.members[slot].effective->key),
-                                  static_cast<std::uint16_t>(target % (1U << block_bits_))});
-          scratch.blocks.push_back(target >> block_bits_);
-        });
+        cell& stored = each->cells()[slot];
+        if (!stored.is_name() && !stored.holds_references()) continue;
+        const auto role = static_cast<std::uint16_t>(type.members[slot].effective->key);
+        for_each_leaf(
+            stored, [&, user = each->index ](cell & leaf) __attribute__((always_inline)) {
+              if (!leaf.is_name()) return;
+              const std::uint32_t target = names.find(leaf.name());
+              if (target == name_table::absent) return result_.note_damage();
+              leaf = cell(result_.rows_[target]);
+              const auto in_block = static_cast<std::uint16_t>(target & ((1U << block_bits_) - 1));
+              scratch.uses.emplace_back(target >> block_bits_, use{user, role, in_block});
+            });
       }
     }
   }
@@ -220,13 +222,12 @@ class model::linker {
   void deliver(std::size_t run, resolver& scratch) {
     auto* grouped = static_cast<use*>(scratch.delivered.allocate(sizeof(use) * scratch.uses.size()));
     std::vector<std::size_t> next(received_.size());
-    for (const std::uint32_t block : scratch.blocks) ++next[block];
+    for (const auto& [block, each] : scratch.uses) ++next[block];
     for (std::size_t block = 0, start = 0; block < next.size(); ++block) {
       if (next[block] != 0) sent_[run].push_back({block, {grouped + start, next[block]}});
       start += std::exchange(next[block], start);
     }
-    for (std::size_t i = 0; i < scratch.uses.size(); ++i)
-      grouped[next[scratch.blocks[i]]++] = scratch.uses[i];
+    for (const auto& [block, each] : scratch.uses) grouped[next[block]++] = each;
   }
 
   void allot_uses() {
@@ -265,21 +266,26 @@ class model::linker {
       order_by_role(*result_.rows_[first + i], start, next[i]);
   }
 
-  void order_by_role(const row& target, std::uint32_t first, std::uint32_t last) {
+  [[gnu::always_inline]] void order_by_role(const row& target, std::uint32_t first, std::uint32_t last) {
     std::uint16_t* roles = result_.roles_.data();
     population& used = result_.populations_[result_.place_of(*target.type)];
     bool ordered = true;
     for (std::uint32_t i = first; i < last; ++i) {
-      ordered &= i == first || roles[i - 1] <= roles[i];
+      if (i > first && roles[i - 1] == roles[i]) continue;
+      ordered &= i == first || roles[i - 1] < roles[i];
       const std::atomic_ref seen(used.roles[roles[i] / 64]);
       const std::uint64_t bit = std::uint64_t{1} << roles[i] % 64;
       if ((seen.load(std::memory_order_relaxed) & bit) == 0) seen.fetch_or(bit, std::memory_order_relaxed);
     }
-    if (ordered) return;
-    // Few roles refer to any one row, so each in turn is moved to the front.
+    if (!ordered) sort_by_role(first, last);
+  }
+
+  /// Few roles refer to any one row, so each in turn is moved to the front.
+  [[gnu::noinline]] void sort_by_role(std::uint32_t first, std::uint32_t last) {
+    std::uint16_t* roles = result_.roles_.data();
     cell* users = result_.users_.data();
     absl::InlinedVector<std::pair<std::uint16_t, cell>, 16> later;
-    while (first < last) {
+    while (!std::is_sorted(roles + first, roles + last)) {
       const std::uint16_t lowest = *std::min_element(roles + first, roles + last);
       later.clear();
       for (std::uint32_t i = first; i < last; ++i) {

@@ -9,12 +9,19 @@
 
 namespace grp::express {
 
+/// A place in a file, from which lines can be counted on.
+struct landmark {
+  std::size_t offset;
+  std::uint64_t line;
+};
+
 /// The records of a stretch of a file, in order, with references still as names.
 struct record_run {
   std::vector<row*> rows;
   std::vector<std::uint64_t> mentions;  ///< The names in damaged records.
   std::uint64_t largest_name = 0;
   std::uint64_t lines_before = 0;  ///< To be added to each row's line.
+  std::size_t offset = 0;          ///< Of its start in the file.
 };
 
 /// A linked population: instances, their extents, and who uses whom. Immutable once built.
@@ -28,6 +35,9 @@ class model {
   const dictionary& schema() const { return schema_; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(rows_.size()); }
   const row& operator[](std::uint32_t index) const { return *rows_[index]; }
+
+  /// In the order of the file.
+  const std::vector<landmark>& landmarks() const { return landmarks_; }
 
   /// The instances of one shape.
   struct population {
@@ -76,6 +86,7 @@ class model {
 
   const dictionary& schema_;
   std::vector<arena> memory_;
+  std::vector<landmark> landmarks_;
   zeroed_array<row*> rows_;
   zeroed_array<cell> by_rank_;
   std::vector<population> populations_;

@@ -146,10 +146,13 @@ std::vector<chunk> guess_chunks(const source& file, const header& start, std::si
   std::vector<chunk> chunks(1);
   chunks[0].begin = file.text().data() + start.length;
   chunks[0].state = start.cut_short ? section::finished : section::between;
-  for (const char* from = chunks[0].begin; static_cast<std::size_t>(end - from) > chunk_size * 3 / 2;) {
-    from += chunk_size;
-    const char* guess = find_record_start(from, from + std::min<std::size_t>(chunk_size, end - from), false);
-    file.evict({from - chunk_size, chunk_size});
+  const auto size = static_cast<std::size_t>(end - chunks[0].begin);
+  std::vector<const char*> guesses(size > chunk_size ? (size - chunk_size / 2 - 1) / chunk_size : 0);
+  parallel_for_each(guesses.size(), [&](std::size_t i) {
+    const char* from = chunks[0].begin + (i + 1) * chunk_size;
+    guesses[i] = find_record_start(from, from + std::min<std::size_t>(chunk_size, end - from), false);
+  });
+  for (const char* guess : guesses) {
     if (guess == nullptr) continue;
     chunks.back().limit = guess;
     chunks.emplace_back().begin = guess;
@@ -187,6 +190,7 @@ std::unique_ptr<model> read_sections(const source& file, const header& start, co
       for (finding& each : group.listed) each.at.line += lines_before;
     merge(found, std::move(part.found), limit);
     part.records.lines_before = lines_before;
+    part.records.offset = part.begin - file.text().data();
     runs.push_back(std::move(part.records));
     lines_before += part.line_ends;
   }

@@ -50,6 +50,16 @@ node* constructor_of(program& in, routine& target, node& operand) {
 
 void fold_constants(program& in, routine& target) {
   std::optional<machine> evaluator;
+  const auto folded = [&](node& each) {
+    machine& m = evaluator ? *evaluator : evaluator.emplace(in);
+    m.begin();
+    link(each);
+    const value result = each.eval(each, m, nullptr);
+    if (m.raised != nullptr) return &each;
+    return target.make_constant(result.is_aggregate() && result.size() == 0
+                                    ? value::empty(result.kind()).with_tag(result.tag())
+                                    : in.keep(m, result));
+  };
   rewrite(target.body, [&](node& each) {
     if (each.kind == op::combine)
       for (node*& side : each.operands) side = constructor_of(in, target, *side);
@@ -62,15 +72,14 @@ void fold_constants(program& in, routine& target) {
     if (each.kind == op::conform && each.operands.size() == 1 && each[0].kind == op::conform &&
         each[0].static_type == each.static_type)
       return &each[0];
-    if (!is_foldable(each)) return &each;
-    machine& m = evaluator ? *evaluator : evaluator.emplace(in);
-    m.begin();
-    link(each);
-    const value result = each.eval(each, m, nullptr);
-    if (m.raised != nullptr) return &each;
-    return target.make_constant(result.is_aggregate() && result.size() == 0
-                                    ? value::empty(result.kind()).with_tag(result.tag())
-                                    : in.keep(m, result));
+    for (std::size_t i = 0; each.kind == op::construct && i < each.operands.size(); ++i) {
+      // What conforms already costs nothing to conform again.
+      const type& declared = *each.of_shape->members[each.slots[i]].effective->declared;
+      if (is_constant(each.operands[i]) && each[i].constant.is(value_kind::initialiser) &&
+          declared.base->kind == type_kind::list)
+        each.operands[i] = folded(*target.make(op::conform, {each.operands[i]}, &declared));
+    }
+    return is_foldable(each) ? folded(each) : &each;
   });
 }
 
