@@ -21,16 +21,16 @@ constexpr std::chrono::milliseconds time_alone{4};
 /// All the jobs on one linked model.
 class job_list {
  public:
-  job_list(schema::state& rules, std::unique_ptr<model> population, const check_options& options)
+  job_list(schema::state& rules, std::unique_ptr<model> population, check_options options)
       : rules_(rules),
         population_(std::move(population)),
-        options_(options),
-        tables_(rules.compiled_with(options.passes).capacity(), population_->size()) {
+        options_(std::move(options)),
+        tables_(rules.compiled_with(options_.passes).capacity(), population_->size()) {
     const std::vector<local_clause> clauses =
-        add_global_jobs(jobs_, rules.compiled_with(options.passes), *population_, options.selection);
-    add_unique_jobs(jobs_, *population_, options.selection);
+        add_global_jobs(jobs_, rules.compiled_with(options_.passes), *population_, options_.selection);
+    add_unique_jobs(jobs_, *population_, options_.selection);
     with_inspector(
-        [&](inspector& planner) { add_instance_jobs(jobs_, planner, clauses, options.selection); });
+        [&](inspector& planner) { add_instance_jobs(jobs_, planner, clauses, options_.selection); });
   }
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(jobs_.size()); }
@@ -190,9 +190,9 @@ checker::checker(const schema& rules, const source& model_text, check_options op
   require_usable(declared);
   const header start = read_header(model_text, header_schema().declared, finding_limit{1});
   state_->reading = known_gaps(declared, start, options.limit);
-  state_->jobs.emplace(rules.internals(),
-                       read_sections(model_text, start, declared, state_->reading, options.limit), options);
+  auto population = read_sections(model_text, start, declared, state_->reading, options.limit);
   trim(state_->reading, options.limit);
+  state_->jobs.emplace(rules.internals(), std::move(population), std::move(options));
   if (model_text.changed()) throw input_error("the file changed while it was being read");
 }
 

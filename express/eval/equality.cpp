@@ -125,7 +125,7 @@ std::partial_ordering order(machine& m, value a, value b) {
 
 logical equal_in_full(machine& m, value a, value b, sameness kind) {
   if (a.is_unset() || b.is_unset()) return logical::unknown;
-  if (a.is_number() && b.is_number()) return truth(order_numbers(a, b) == 0);
+  if (a.is_number() && b.is_number()) return truth(std::is_eq(order_numbers(a, b)));
   if (a.is_aggregate() && b.is_aggregate())
     return m.nested([&] { return value::of(equal_aggregates(m, a, b, kind)); }).as_logical();
   if (a.is_entity() && b.is_entity()) {
@@ -154,8 +154,8 @@ logical compare(machine& m, op comparison, value a, value b) {
   }
   const std::partial_ordering found = order(m, a, b);
   if (found == std::partial_ordering::unordered) return logical::unknown;
-  if (found == 0) return truth(comparison == op::less_equal || comparison == op::greater_equal);
-  return truth((found < 0) == (comparison == op::less || comparison == op::less_equal));
+  if (std::is_eq(found)) return truth(comparison == op::less_equal || comparison == op::greater_equal);
+  return truth(std::is_lt(found) == (comparison == op::less || comparison == op::less_equal));
 }
 
 // Hashes by address would make the number of steps differ from run to run.
