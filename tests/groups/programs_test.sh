@@ -23,6 +23,7 @@ membership: view 1: 3; view 2: 4; view 3: 3; ?
 farm: 10 20 30 ?
 nesting: \[25, 25, 25, 25\]
 local nodes: \[1, 1\]
+crew: \[1, 1\]
 link: no error, \["server"\]$' env guide
 }
 

@@ -10,6 +10,7 @@
 #include <caf/event_based_actor.hpp>
 #include <caf/scoped_actor.hpp>
 
+#include "grp/groups/crew.hpp"
 #include "grp/groups/group.hpp"
 #include "grp/groups/local_nodes.hpp"
 
@@ -64,6 +65,15 @@ int on_local_nodes(bool is_child) {
   return 0;
 }
 
+int on_crew(int argc, char** argv) {
+#include "snippets/services.inc"
+
+#include "snippets/crew.inc"
+  out << "\ncrew: ";
+  print_get<numbers>(system, group);
+  return 0;
+}
+
 void on_two_hosts() {
   std::array<caf::actor_system_config, 2> configs;
   for (auto& x : configs) grp::configure(x, grp::reach::network);
@@ -78,9 +88,10 @@ void on_two_hosts() {
 
 }  // namespace
 
-int main(int argc, char**) {
-  if (argc > 1) return on_local_nodes(true);
+int main(int argc, char** argv) {
+  if (argc > 1) return argv[1] == std::string{"--child"} ? on_local_nodes(true) : on_crew(argc, argv);
   in_one_process();
   on_local_nodes(false);
+  on_crew(argc, argv);
   on_two_hosts();
 }
