@@ -46,8 +46,8 @@ express::schema compile(const schema_texts& texts, workplace& place) {
     }
   }
   if (const auto kept = place.recall<express::schema>(digest_of(identity))) return *kept;
-  const express::schema fresh({sources_of(texts.schemas), sources_of(texts.rules), sources_of(texts.found),
-                               texts.root, texts.errata});
+  express::schema fresh({sources_of(texts.schemas), sources_of(texts.rules), sources_of(texts.found),
+                         texts.root, texts.errata});
   place.keep(digest_of(identity), std::make_shared<const express::schema>(fresh), size * schema_growth);
   return fresh;
 }

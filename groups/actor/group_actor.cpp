@@ -271,7 +271,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     if (!result->empty() || !promise.async()) promise.deliver(std::move(*result));
   }
 
-  bool attach(member_id id, const member& joiner) override {
+  bool attach_member(member_id id, const member& joiner) override {
     member_ids_.emplace(joiner.handle.address(), id);
     watch(joiner.handle.address());
     if (joiner.is_group) post(address(), joiner.handle, parent_atom_v);
@@ -281,7 +281,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     return static_cast<bool>(relay_);
   }
 
-  void detach(member_id id, const member& former) override {
+  void detach_member(member_id id, const member& former) override {
     auto whom = former.handle.address();
     auto [first, last] = member_ids_.equal_range(whom);
     member_ids_.erase(std::find_if(first, last, [id](const auto& x) { return x.second == id; }));

@@ -42,7 +42,7 @@ caf::error dispatcher::join(std::vector<member> joiners, time_point now) {
   std::vector<member_state*> added;
   for (auto& info : joiners) {
     auto& member = roster_.add(std::move(info));
-    member.relayed = out_.attach(member.id, member.info);
+    member.relayed = out_.attach_member(member.id, member.info);
     added.push_back(&member);
     changed_members_.push_back(member.id);
   }
@@ -136,7 +136,7 @@ void dispatcher::remove(member_state& member) {
     auto& x = entry.second;
     if (x.parts().is_seated(member.id)) apply(x, member, x.parts().unseat(member.id));
   }
-  out_.detach(member.id, member.info);
+  out_.detach_member(member.id, member.info);
   roster_.remove(member.id);
 }
 
@@ -155,7 +155,7 @@ const policies* dispatcher::find_rule(const caf::message& request) const {
   return nullptr;
 }
 
-void dispatcher::on_request(call_id id, const policies& rule, caf::message request, time_point now) {
+void dispatcher::on_request(call_id id, const policies& rule, caf::message&& request, time_point now) {
   if (calls_.size() >= options_.max_calls) {
     auto text = "the group holds its limit of " + std::to_string(options_.max_calls) + " calls";
     return out_.respond(id, make_error(errc::overloaded, text));

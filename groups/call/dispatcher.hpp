@@ -40,8 +40,8 @@ class dispatcher {
     /// Called exactly once for each request.
     virtual void respond(call_id id, caf::expected<caf::message> result) = 0;
     /// Returns whether multicasts reach the new member by another path than unicasts do.
-    virtual bool attach(member_id id, const member& joiner) = 0;
-    virtual void detach(member_id id, const member& former) = 0;
+    virtual bool attach_member(member_id id, const member& joiner) = 0;
+    virtual void detach_member(member_id id, const member& former) = 0;
     /// See `roster::announced_view`.
     virtual void announce(const view& current) = 0;
   };
@@ -62,7 +62,7 @@ class dispatcher {
   const policies* find_rule(const caf::message& request) const;
 
   /// Each `id` must be higher than the one before.
-  void on_request(call_id id, const policies& rule, caf::message request, time_point now);
+  void on_request(call_id id, const policies& rule, caf::message&& request, time_point now);
   void on_cancel(call_id id, time_point now);
   void on_delivered(ticket id, time_point now);
   void on_answer(ticket id, caf::message&& value, caf::error&& error, time_point now);

@@ -106,7 +106,7 @@ class section {
   unsigned count(std::string_view key, std::int64_t most) const {
     auto value = table_[key].value_exact<std::int64_t>().value_or(0);
     if (has(key) && (value < 1 || value > most))
-      refuse(key, fmt::format("'{}' must be a number from 1 to {}", key, most));
+      refuse(key, fmt::format("'{}' must be a number from 1 to {}, without quotes", key, most));
     return static_cast<unsigned>(value);
   }
 

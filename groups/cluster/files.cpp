@@ -123,7 +123,9 @@ std::string draft_cluster_file(std::span<const std::string> nodes) {
   std::set<std::string> names;
   std::set<std::pair<std::string, std::uint16_t>> taken;
   for (const auto& given : nodes) {
-    auto refuse = [&](const std::string& reason) { throw cluster_error{"node '" + given + "': " + reason}; };
+    auto refuse = [&](const std::string& reason) {
+      throw cluster_error{fmt::format("node '{}': {}", given, reason)};
+    };
     auto sign = given.find('=');
     auto name = given.substr(0, sign);
     auto address = sign == std::string::npos ? std::nullopt : detail::split_address(given.substr(sign + 1));

@@ -43,7 +43,7 @@ class daemon {
                     !multicast::address::parse(host_.entry.host);
     try {
       local.port = host_.hub->listen({is_alias ? multicast::address{} : local.host, local.port},
-                                     [this](std::shared_ptr<link> x) { admit(std::move(x)); });
+                                     [this](const std::shared_ptr<link>& x) { admit(x); });
     } catch (const std::runtime_error& error) {
       throw cluster_error{
           fmt::format("node {} cannot listen on {}: {}", host_.entry.name, to_string(local), error.what())};
@@ -90,7 +90,7 @@ class daemon {
     if (is_beyond()) start_afresh("it has gone beyond its memory limit");
   }
 
-  void admit(std::shared_ptr<link> client) {
+  void admit(const std::shared_ptr<link>& client) {
     if (links_ >= max_links) return client->close();
     auto serve = [this, client] {
       try {

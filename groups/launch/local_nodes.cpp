@@ -12,6 +12,7 @@
 #include <list>
 #include <thread>
 
+#include <fmt/core.h>
 #include <caf/actor_system.hpp>
 
 #include "groups/launch/child_process.hpp"
@@ -92,7 +93,7 @@ struct local_nodes::state {
     for (const auto& name : names) {
       auto reason = link_to(parent, name, fresh.children.at(name), deadline);
       if (!reason.empty())
-        return make_error(errc::launch_failed, "node " + name + " did not start: " + reason);
+        return make_error(errc::launch_failed, fmt::format("node {} did not start: {}", name, reason));
     }
     return {};
   }

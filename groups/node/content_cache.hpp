@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <tuple>
 #include <typeindex>
 
 #include "grp/groups/bytes.hpp"
@@ -17,7 +18,9 @@ class content_cache {
     digest content;
     std::type_index type;
 
-    auto operator<=>(const key&) const = default;
+    bool operator<(const key& x) const {
+      return std::tie(client, content, type) < std::tie(x.client, x.content, x.type);
+    }
   };
 
   explicit content_cache(std::uint64_t limit) : limit_(limit) {}

@@ -126,7 +126,7 @@ TEST_F(cluster_nodes, up_and_down_need_no_ssh_for_this_host) {
 
 TEST_F(cluster_nodes, a_long_job_is_shared_and_traced_and_its_model_is_sent_once_for_each_client) {
   start();
-  const std::string job = markers("long.stp", 3000);
+  const std::string job = markers("long.stp", 4000);
   EXPECT_GT(remote_tasks(check(job, on_grid + " --trace first.json")), 0);
   std::set<std::string> kinds;
   const json trace = json::parse(read("first.json"));
@@ -143,7 +143,7 @@ TEST_F(cluster_nodes, a_long_job_is_shared_and_traced_and_its_model_is_sent_once
 
 TEST_F(cluster_nodes, a_batch_goes_out_as_whole_files) {
   start();
-  for (int i = 0; i < 30; ++i) markers("batch/" + std::to_string(i) + ".stp", 500 + i);
+  for (int i = 0; i < 30; ++i) markers("batch/" + std::to_string(i) + ".stp", 700 + i);
   write("batch/broken.stp", read("batch/1.stp").substr(0, 5000));
   write("batch/empty.stp", "");
   EXPECT_GT(remote_tasks(check(std::string{" batch --threads 1 --format json --schema "} + pairs,
@@ -196,7 +196,7 @@ TEST_F(cluster_nodes, a_node_that_starts_late_joins_the_job) {
 TEST_F(cluster_nodes, a_node_beyond_its_memory_limit_starts_afresh) {
   write("grid/cluster.toml", read("grid/cluster.toml") + "memory = '2MiB'\n");
   start();
-  check(markers("long.stp", 3000));
+  check(markers("long.stp", 4000));
   EXPECT_TRUE(nodes.back().prints("beyond its memory limit"));
   EXPECT_TRUE(eventually([&] { return status()[1]["state"] == "idle"; }));
 }

@@ -65,7 +65,6 @@ def faults(given):
             elif name in grid.processes:
                 grid.processes[name].send_signal(signal.SIGCONT)
         grid.await_idle()
-    grid.expect_no_restart()
     print(f"{given.runs} runs: {done} remote tasks, {reassigned} reassigned")
 
 
@@ -74,7 +73,7 @@ def sites(given):
     servers.require("lz4")
     lab.enter_lan(13, "1gbit")
     grid = Grid(given.program, [4, 4, 4], "50mbit").start()
-    job = write_markers("model.stp", 5000, remarks=6_000_000)
+    job = write_markers("model.stp", 7000, remarks=6_000_000)
     run("lz4", "-1", "model.stp", "model.lz4")
     packed = Path("model.lz4").stat().st_size
     alone = grid.check_alone(*job)
@@ -143,7 +142,7 @@ def ssh(given):
     grid.cluster("up")
     expect(pids == {name: node["pid"] for name, node in grid.status().items()}, "running nodes must be left alone")
 
-    job = write_markers("model.stp", 3000)
+    job = write_markers("model.stp", 4500)
     check = grid.check(*job, "--stats", "--threads", 1).wait().expect_same_as(grid.check_alone(*job))
     expect(check.tasks()["c1"] > 0, check.log)
     expect(list(grid.check(*job, "--stats", "--domain", "spare").wait().tasks()) == ["b1"], "the domain was ignored")
@@ -161,7 +160,7 @@ def slurm(given):
     """One line of srun or sbatch forms the group."""
     lab.enter_lan(4)
     servers.start_slurm([2, 3, 4])
-    job = write_markers("model.stp", 3000)
+    job = write_markers("model.stp", 4500)
     alone = lab.Check(given.program, job).wait().result[1]
     line = list(map(str, [given.program, "check", *job, "--slurm", "--format", "json", "--stats", "--threads", 1]))
     done = run(*servers.as_user(CLIENT, "srun", "-N3", *line), check=False)

@@ -105,7 +105,7 @@ class simulation : public detail::dispatcher::delegate {
   void submit(const caf::message& x, numbers expected) {
     auto id = static_cast<call_id>(++last_call_);
     expected_[id] = {std::move(expected), anchored_ && !x.match_element<note_atom>(0), {}};
-    group_.on_request(id, *group_.find_rule(x), x, now_);
+    group_.on_request(id, *group_.find_rule(x), caf::message{x}, now_);
   }
 
   void request() {
@@ -198,12 +198,12 @@ class simulation : public detail::dispatcher::delegate {
     }
   }
 
-  bool attach(member_id id, const member& joiner) override {
+  bool attach_member(member_id id, const member& joiner) override {
     members_[id] = {joiner.name};
     return below(3) > 0;
   }
 
-  void detach(member_id id, const member&) override { members_.erase(id); }
+  void detach_member(member_id id, const member&) override { members_.erase(id); }
   void announce(const view& current) override { EXPECT_EQ(current.number, ++view_number_); }
   void withdraw(const member&, ticket, const policies&) override {}
   void abort_transfers(call_id) override {}

@@ -126,7 +126,8 @@ TEST_F(link_test, each_end_refuses_a_certificate_of_another_authority) {
 }
 
 TEST_F(link_test, a_node_cannot_pass_for_another) {
-  EXPECT_THAT(describe(host(issuer.issue("client"), "client").self.connect("n7", address)), HasSubstr("the node there is server"));
+  EXPECT_THAT(describe(host(issuer.issue("client"), "client").self.connect("n7", address)),
+              HasSubstr("the node there is server"));
 }
 
 TEST_F(link_test, silent_and_garbled_clients_are_dropped_while_others_are_served) {
@@ -176,7 +177,8 @@ INSTANTIATE_TEST_SUITE_P(groups, service_test, both_placements);
 
 TEST_P(service_test, constructor_arguments_are_broadcast_or_scattered) {
   workers(2);
-  auto hosts = where == placement::local_nodes ? std::vector<std::string>{"n1", "n2", "n1"} : std::vector<std::string>(3, "local");
+  auto hosts = where == placement::local_nodes ? std::vector<std::string>{"n1", "n2", "n1"}
+                                               : std::vector<std::string>(3, "local");
   auto numbers_of = [&](const input_policy& input) {
     auto members = *local.spawn_members(hosts, "summer", caf::make_message(up_to(6)), input);
     EXPECT_EQ(members[2].name, where == placement::local_nodes ? "n1.2" : "local.3");
@@ -189,14 +191,18 @@ TEST_P(service_test, constructor_arguments_are_broadcast_or_scattered) {
 TEST_P(service_test, a_failed_spawn_says_why) {
   workers(1);
   std::string host = where == placement::local_nodes ? "n1" : "local";
-  EXPECT_EQ(describe(local.spawn(host, "baker").error()), "cannot spawn on " + host + ": it has no service named baker");
+  EXPECT_EQ(describe(local.spawn(host, "baker").error()),
+            "cannot spawn on " + host + ": it has no service named baker");
   EXPECT_EQ(local.spawn(host, "worker", caf::make_message(1)).error(), errc::no_service);
-  EXPECT_EQ(local.spawn_members({host, "n9"}, "summer", caf::make_message(up_to(1))).error(), errc::link_failed);
+  EXPECT_EQ(local.spawn_members({host, "n9"}, "summer", caf::make_message(up_to(1))).error(),
+            errc::link_failed);
 }
 
 // -- processes --------------------------------------------------------------------------------------
 
-std::string process_file(pid_t pid, const std::string& name) { return "/proc/" + std::to_string(pid) + "/" + name; }
+std::string process_file(pid_t pid, const std::string& name) {
+  return "/proc/" + std::to_string(pid) + "/" + name;
+}
 
 /// The inodes of a process's sockets, other than its standard streams.
 std::set<std::string> sockets_of(pid_t pid) {
@@ -252,8 +258,9 @@ TEST_F(local_nodes_test, bind_only_to_loopback) {
   EXPECT_FALSE(ask(group, load_atom_v, noise(100'000)).error());
   for (auto pid : {getpid(), *children.pid("n1")}) {
     // 127.0.0.1, or a multicast group in 239/8 that is joined on loopback.
-    EXPECT_THAT(bound_addresses(pid), testing::AllOf(testing::Not(IsEmpty()),
-                                                     testing::Each(testing::AnyOf("0100007F", testing::EndsWith("EF")))));
+    EXPECT_THAT(bound_addresses(pid),
+                testing::AllOf(testing::Not(IsEmpty()),
+                               testing::Each(testing::AnyOf("0100007F", testing::EndsWith("EF")))));
   }
 }
 
@@ -264,7 +271,9 @@ TEST_F(local_nodes_test, outlive_the_thread_that_started_them) {
 }
 
 TEST_F(local_nodes_test, a_child_that_does_not_start_gives_a_clear_error) {
-  auto error_of = [&](std::vector<std::string> command) { return describe(local_nodes{local, std::move(command)}.start(2).error()); };
+  auto error_of = [&](std::vector<std::string> command) {
+    return describe(local_nodes{local, std::move(command)}.start(2).error());
+  };
   EXPECT_THAT(error_of({"/nonexistent/program"}), HasSubstr("cannot run /nonexistent/program: No such file"));
   EXPECT_EQ(error_of({"sh", "-c", "exit 3"}), "node n1 did not start: it exited with status 3");
   EXPECT_EQ(children.start(local_nodes::max_count + 1).error(), errc::launch_failed);

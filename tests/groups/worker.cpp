@@ -27,7 +27,7 @@ class worker final : public caf::event_based_actor {
         },
         [](sum_atom, const numbers& xs) { return std::accumulate(xs.begin(), xs.end(), 0); },
         [](sum_atom, const numbers& xs, counted y) { return std::accumulate(xs.begin(), xs.end(), y.value); },
-[](sum_atom, const numbers& xs, const numbers& ys, int factor) {
+        [](sum_atom, const numbers& xs, const numbers& ys, int factor) {
           return factor * std::inner_product(xs.begin(), xs.end(), ys.begin(), 0);
         },
         [this](square_atom, numbers& tasks) { return square(tasks); },
