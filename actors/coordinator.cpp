@@ -1,6 +1,10 @@
 #include <grp/actors/coordinator.hpp>
 #include <grp/express/check_file.hpp>
 
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <deque>
 #include <numeric>
 
 #include <caf/actor_system.hpp>
@@ -22,6 +26,8 @@ constexpr std::size_t whole_files_per_wave = 4096;
 constexpr std::size_t whole_bytes_per_wave = std::size_t{512} << 20;
 /// A file goes whole to one node if it is at most this part of a node's share of all bytes.
 constexpr double largest_whole_file = 0.5;
+constexpr std::size_t files_opened_together = 32;
+constexpr double largest_small_file = 256 << 10;
 /// About this share of a file's time goes on reading it.
 constexpr double reading_share = 0.5;
 
@@ -46,6 +52,24 @@ struct actor_config : caf::actor_system_config {
   explicit actor_config(const placement& where) { configure(*this, validator_program(), where); }
 };
 
+/// A file with its header checked, or why it cannot be read.
+struct opened_file {
+  std::optional<express::source> text;
+  express::header_summary header;
+  std::string failure;
+};
+
+opened_file open_file(const fs::path& path, express::finding_limit limit) {
+  try {
+    if (std::error_code absent; fs::is_directory(path, absent))
+      throw express::input_error("no model (.ifc, .stp, .step, .p21) was found in this folder");
+    const express::source text = express::source::open(path);
+    return {text, express::check_header(text, limit), {}};
+  } catch (const express::input_error& error) {
+    return {{}, {}, error.what()};
+  }
+}
+
 /// The files that are in the validators' memory together.
 struct wave {
   std::vector<express::file_report> reports;
@@ -69,6 +93,7 @@ class coordinator::state {
   state(express::schema_library& schemas, const coordinator_options& options)
       : schemas_(schemas),
         options_(options.checking),
+        threads_(options.threads == 0 ? tbb::task_arena::automatic : static_cast<int>(options.threads)),
         config_(options.where),
         system_(config_),
         node_(system_, local_name, validator_program().offered),
@@ -90,7 +115,9 @@ class coordinator::state {
       double size = 0;
       do {
         size += size_of(files.front());
-        add_file(next, files.front());
+        if (opened_.empty()) open_some(files);
+        add_file(next, files.front(), std::move(opened_.front()));
+        opened_.pop_front();
         files = files.subspan(1);
       } while (!files.empty() && !next.is_full() && goes_whole(files.front()) == next.is_whole);
       end_phase("schema");
@@ -135,14 +162,26 @@ class coordinator::state {
     return static_cast<std::uint32_t>(known - request.schemas.begin());
   }
 
-  void add_file(wave& into, const fs::path& path) {
+  /// Opens the first file, and beside it the small ones that follow.
+  void open_some(std::span<const fs::path> files) {
+    std::size_t count = 1;
+    while (count < std::min(files.size(), files_opened_together) &&
+           size_of(files[count]) < largest_small_file)
+      ++count;
+    opened_.resize(count);
+    const auto open = [&](std::size_t i) { opened_[i] = open_file(files[i], options_.limit); };
+    if (count == 1) return open(0);
+    threads_.execute([&] { tbb::parallel_for(std::size_t{0}, count, open); });
+  }
+
+  void add_file(wave& into, const fs::path& path, opened_file file) {
     express::file_report& report = into.reports.emplace_back();
     report.path = path.string();
+    report.failure = std::move(file.failure);
+    if (!file.text) return;
+    const express::source& text = *file.text;
+    express::header_summary& header = file.header;
     try {
-      if (std::error_code absent; fs::is_directory(path, absent))
-        throw express::input_error("no model (.ifc, .stp, .step, .p21) was found in this folder");
-      const express::source text = express::source::open(path);
-      express::header_summary header = express::check_header(text, options_.limit);
       if (header.schema_names.empty() && !schemas_.is_fixed()) {
         report.found = std::move(header.found);
         report.failure = "its header names no schema; give one with --schema FILE.exp";
@@ -243,6 +282,8 @@ class coordinator::state {
   clock::time_point phase_start_ = clock::now();
   express::schema_library& schemas_;
   express::check_options options_;
+  tbb::task_arena threads_;
+  std::deque<opened_file> opened_;  ///< The next files, in order.
   actor_config config_;
   caf::actor_system system_;
   node node_;

@@ -71,6 +71,7 @@ class validator {
         "load", "loading " + (request.models.empty()
                                   ? "schemas"
                                   : request.models[0].content.name + and_more(request.models.size())));
+    if (models_.size() > 1) for_each(models_.size(), [&](std::size_t i) { models_[i].checker.reset(); });
     models_.clear();
     models_.resize(request.models.size());
     schemas_.clear();
