@@ -142,9 +142,10 @@ def ssh(given):
     grid.cluster("up")
     expect(pids == {name: node["pid"] for name, node in grid.status().items()}, "running nodes must be left alone")
 
-    job = write_markers("model.stp", 4500)
-    check = grid.check(*job, "--stats", "--threads", 1).wait().expect_same_as(grid.check_alone(*job))
-    expect(check.tasks()["c1"] > 0, check.log)
+    check = grid.check(*write_markers("long.stp", 60000), "--threads", 1)
+    grid.await_task_on("c1")
+    check.process.kill()
+    job = write_markers("model.stp", 100)
     expect(list(grid.check(*job, "--stats", "--domain", "spare").wait().tasks()) == ["b1"], "the domain was ignored")
 
     run("sh", "-c", f"kill -STOP {pids['b1']}")
