@@ -128,17 +128,17 @@ def many(given):
 
 def ssh(given):
     """`up` and `down`, with a site behind a jump host, a domain's own program, and a node that hangs."""
-    lab.enter_lan(4)
-    command = servers.start_ssh([2, 3, 4])
+    lab.enter_lan(5)
+    command = servers.start_ssh([2, 3, 4, 5])
     Path("it's here").symlink_to(given.program)
     domain = f'[[domain]]\nname = "spare"\nprogram = "~/it\'s here"\narguments = ["--nice"]'
-    grid = Grid(given.program, [1, 1, 1], top=f"ssh = {json.dumps(command)}\n{domain}")
-    text = Path("cluster.toml").read_text().replace('name = "b1"', 'name = "b1"\ndomain = "spare"')
+    grid = Grid(given.program, [1, 2, 1], top=f"ssh = {json.dumps(command)}\n{domain}")
+    text = Path("cluster.toml").read_text().replace('name = "b2"', 'name = "b2"\ndomain = "spare"')
     Path("cluster.toml").write_text(text.replace('name = "c"', f'name = "c"\nssh_options = ["-J", "{lab.address(3)}"]'))
     grid.cluster("up")
     pids = {name: node["pid"] for name, node in grid.status().items()}
     niceness = {name: Path(f"/proc/{pid}/stat").read_text().split()[-34] for name, pid in pids.items()}
-    expect(niceness["b1"] == "19" != niceness["a1"], niceness)
+    expect(niceness["b2"] == "19" != niceness["a1"], niceness)
     grid.cluster("up")
     expect(pids == {name: node["pid"] for name, node in grid.status().items()}, "running nodes must be left alone")
 
@@ -146,7 +146,7 @@ def ssh(given):
     grid.await_task_on("c1")
     check.process.kill()
     job = write_markers("model.stp", 100)
-    expect(list(grid.check(*job, "--stats", "--domain", "spare").wait().tasks()) == ["b1"], "the domain was ignored")
+    expect(list(grid.check(*job, "--stats", "--domain", "spare").wait().tasks()) == ["b2"], "the domain was ignored")
 
     run("sh", "-c", f"kill -STOP {pids['b1']}")
     grid.cluster("down")
