@@ -12,6 +12,7 @@ namespace {
 
 /// The source's padding lets a stride start anywhere in the text.
 constexpr std::size_t stride = source::padding / 2;
+constexpr std::size_t largest_page = std::size_t{2} << 20;
 constexpr std::size_t longest_plain_line = 1000;
 
 /// Whether a line starts after this byte. Without branches, so that a stride is a few vector operations.
@@ -33,9 +34,12 @@ class line_finder {
     const auto later = std::partition_point(landmarks_.begin(), landmarks_.end(),
                                             [&](const landmark& each) { return each.line < line; });
     if (later != landmarks_.begin() && later[-1].offset > offset_) {
-      file_.evict(text_.substr(scanned_from_, offset_ - scanned_from_));
-      scanned_from_ = offset_ = later[-1].offset;
+      offset_ = later[-1].offset;
       line_ = later[-1].line;
+    }
+    if (offset_ > evicted_ + 2 * largest_page) {
+      file_.evict(text_.substr(evicted_, offset_ - evicted_));
+      evicted_ = offset_ - largest_page;  // Reading on may map this much before it again.
     }
     for (; offset_ < text_.size() && line_ + line_ends_in_stride(&text_[offset_]) < line; offset_ += stride)
       line_ += line_ends_in_stride(&text_[offset_]);
@@ -47,7 +51,7 @@ class line_finder {
   const source& file_;
   std::string_view text_;
   std::span<const landmark> landmarks_;
-  std::size_t scanned_from_ = 0;
+  std::size_t evicted_ = 0;
   std::size_t offset_ = 0;
   std::uint64_t line_ = 1;
 };
@@ -66,15 +70,28 @@ std::string_view if_short_line(std::string_view text) {
   return line.size() < longest_plain_line ? line : std::string_view();
 }
 
+std::string excerpt(std::string_view record, std::size_t limit) {
+  record = record.substr(0, 4 * limit + 4);
+  while (!record.empty() && is_space(record[0])) record.remove_prefix(1);
+  bool in_string = false;
+  for (std::size_t i = 0; i < record.size(); ++i) {
+    in_string = in_string != (record[i] == '\'');
+    if (record[i] == ';' && !in_string) return printable(record.substr(0, i + 1), limit);
+    if (is_line_break(record[i]) && name_defined_by(record.substr(i + 1)))  // Its end is missing.
+      return printable(record.substr(0, record.find_last_not_of("\r\n", i) + 1), limit);
+  }
+  return printable(record, limit);
+}
+
 }  // namespace
 
-std::vector<std::string_view> find_records(const source& file, const model& population,
-                                           std::span<const wanted_record> wanted) {
+std::vector<std::string> excerpts(const source& file, const model& population,
+                                  std::span<const wanted_record> wanted, std::size_t limit) {
   std::vector<std::size_t> order(wanted.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](std::size_t a, std::size_t b) { return wanted[a].line < wanted[b].line; });
-  std::vector<std::string_view> result(wanted.size());
+  std::vector<std::string> result(wanted.size());
   line_finder lines(file, population.landmarks());
   for (std::size_t first = 0, last = 0; first < order.size(); first = last) {
     const std::uint64_t line = wanted[order[first]].line;
@@ -98,24 +115,12 @@ std::vector<std::string_view> find_records(const source& file, const model& popu
       }
     }
     for (const std::size_t i : same_line) {
-      if (const auto name = wanted[i].instance) result[i] = name == leading ? text : inside[*name];
-      if (result[i].empty()) result[i] = if_short_line(text);
+      const std::optional<std::uint64_t> name = wanted[i].instance;
+      const std::string_view record = !name ? std::string_view() : name == leading ? text : inside[*name];
+      result[i] = excerpt(record.empty() ? if_short_line(text) : record, limit);
     }
   }
   return result;
-}
-
-std::string excerpt(std::string_view record, std::size_t limit) {
-  record = record.substr(0, 4 * limit + 4);
-  while (!record.empty() && is_space(record[0])) record.remove_prefix(1);
-  bool in_string = false;
-  for (std::size_t i = 0; i < record.size(); ++i) {
-    in_string = in_string != (record[i] == '\'');
-    if (record[i] == ';' && !in_string) return printable(record.substr(0, i + 1), limit);
-    if (is_line_break(record[i]) && name_defined_by(record.substr(i + 1)))  // Its end is missing.
-      return printable(record.substr(0, record.find_last_not_of("\r\n", i) + 1), limit);
-  }
-  return printable(record, limit);
 }
 
 }  // namespace grp::express

@@ -15,12 +15,9 @@ struct wanted_record {
   std::optional<std::uint64_t> instance;
 };
 
-/// For each: the text from where the instance's record starts, if that is on the line; else the line,
-/// if it is short; else nothing. It takes at most one pass over the file, however many are wanted.
-std::vector<std::string_view> find_records(const source& file, const model& population,
-                                           std::span<const wanted_record> wanted);
-
-/// What `find_records` gave, on one line, up to the record's end or `limit` characters.
-std::string excerpt(std::string_view record, std::size_t limit = 200);
+/// For each, on one line and in at most `limit` characters: the instance's record, if that starts on the
+/// line; else the line, if it is short; else nothing. It takes at most one pass over the file.
+std::vector<std::string> excerpts(const source& file, const model& population,
+                                  std::span<const wanted_record> wanted, std::size_t limit);
 
 }  // namespace grp::express

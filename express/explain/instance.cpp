@@ -33,7 +33,7 @@ class instance_description {
     std::erase_if(found, [](const finding_group& group) { return group.listed.empty(); });
     review(subject_, {}, found);
     line("#{} {}, on line {}", instance_.name, instance_.type->name, instance_.line);
-    line("  {}", excerpt(records_of({&instance_})[0], 2000));
+    line("  {}", records_of({&instance_}, 2000)[0]);
     const object_finder objects(subject_.population);
     if (const row* owner = objects.owner_of(instance_); owner != nullptr && owner != &instance_)
       line("  used by {}", to_text(objects.describe(*owner)));
@@ -76,12 +76,12 @@ class instance_description {
     return {result, m_.raised};
   }
 
-  std::vector<std::string_view> records_of(const std::vector<const row*>& rows) const {
+  std::vector<std::string> records_of(const std::vector<const row*>& rows, std::size_t limit) const {
     std::vector<wanted_record> wanted(rows.size());
     std::transform(rows.begin(), rows.end(), wanted.begin(), [](const row* each) {
       return wanted_record{each->line, each->name};
     });
-    return find_records(subject_.text, subject_.population, wanted);
+    return excerpts(subject_.text, subject_.population, wanted, limit);
   }
 
   void write_attributes() {
@@ -106,10 +106,9 @@ class instance_description {
   void write_neighbours(std::string_view heading, const std::vector<const row*>& rows,
                         const std::vector<std::string_view>& roles, std::size_t total) {
     line("\n{} ({})", heading, total);
-    const std::vector<std::string_view> records = records_of(rows);
+    const std::vector<std::string> records = records_of(rows, 120);
     for (std::size_t i = 0; i < rows.size(); ++i)
-      line("  {}: {}", roles[i],
-           records[i].empty() ? display(m_, value::of(*rows[i])) : excerpt(records[i], 120));
+      line("  {}: {}", roles[i], records[i].empty() ? display(m_, value::of(*rows[i])) : records[i]);
     if (total > rows.size()) line("  ... and {} more", total - rows.size());
   }
 

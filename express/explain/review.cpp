@@ -57,7 +57,7 @@ void explain(const checked_model& subject, findings& all) {
       if (!remark.empty()) group.listed[i].message = remark;
     }
   }
-  const std::vector<std::string_view> records = find_records(subject.text, subject.population, wanted);
+  std::vector<std::string> records = excerpts(subject.text, subject.population, wanted, 200);
   const object_finder objects(subject.population);
   const auto explain_batch = [&](std::size_t number) {
     const batch& part = batches[number];
@@ -65,7 +65,7 @@ void explain(const checked_model& subject, findings& all) {
     if (part.probe != nullptr) causes.emplace(*part.probe, subject.population);
     absl::flat_hash_map<const row*, std::shared_ptr<const known_object>> owners{{nullptr, nullptr}};
     for (std::size_t i = 0; i < part.listed.size(); ++i) {
-      explanation why{excerpt(records[part.first + i]), {}, {}, {}};
+      explanation why{std::move(records[part.first + i]), {}, {}, {}};
       const row* at = row_of(subject.population, part.listed[i]);
       if (causes) why.values = causes->find(at);
       if (at != nullptr) {
