@@ -147,6 +147,7 @@ std::vector<node_stats> foreman::stats() {
   std::vector<node_stats> result{{local_name, tasks_outside_group_, 0}};
   for (const crew_node& each : crew_->nodes()) result.push_back({each.name});
   for (const member_stats& each : crew_->stats(group_)) {
+    if (each.tasks_done == 0 && each.tasks_reassigned == 0) continue;  // It may be only a gateway.
     auto sum =
         std::find_if(result.begin(), result.end(), [&](const node_stats& x) { return x.name == each.name; });
     if (sum == result.end()) sum = result.insert(sum, {each.name});

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/groups/fixture.hpp"
+#include "tests/groups/freeze.hpp"
 
 namespace grp::test {
 namespace {
@@ -184,7 +185,7 @@ TEST_F(heartbeat_test, a_frozen_node_is_lost_and_a_busy_one_is_not) {
   auto group = make_group(system, members, on<spin_atom>().to(named({"n1"})),
                           on<sum_atom>().scatter(evenly<numbers>).idempotent(no_hedging).gather<int>(),
                           on<number_atom>().to(named({"n2"})));
-  ::kill(*children.pid("n2"), SIGSTOP);
+  freeze(*children.pid("n2"));
   auto busy = ask(group, spin_atom_v, 3500);
   auto doomed = ask(group, number_atom_v);
   EXPECT_THAT(ask(group, sum_atom_v, up_to(6)).get<numbers>(), ElementsAre(3, 7, 11));

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "tests/groups/fixture.hpp"
+#include "tests/groups/freeze.hpp"
 
 namespace grp::test {
 namespace {
@@ -73,7 +74,7 @@ TEST_F(remote_transport_test, a_best_effort_multicast_is_given_up_while_a_reliab
   // The first calls open the channel. A pause is then shorter than the silence that closes a link.
   EXPECT_TRUE(eventually([&] {
     for (int i = 0; i < 100; ++i) call();
-    ::kill(*children.pid("n2"), SIGSTOP);
+    freeze(*children.pid("n2"));
     auto all = call();
     ::kill(*children.pid("n2"), SIGCONT);
     return all.at(0).value == 1 && all.at(1).error == errc::dropped;
@@ -85,7 +86,7 @@ TEST_F(remote_transport_test, a_multicast_outlives_a_frozen_and_a_killed_receive
   auto members = workers(3);
   auto group = make_group(system, members, on<ask_atom>().over(reliable_multicast).outcomes<std::string>());
   auto witness = *local.spawn("local", "worker", caf::make_message("witness", 0));
-  ::kill(*children.pid("n2"), SIGSTOP);
+  freeze(*children.pid("n2"));
   auto answer = ask(group, ask_atom_v, witness.handle, noise(4'000'000));
   ask(group, view_atom_v).get<view>();
   kill(members[2]);
@@ -99,7 +100,7 @@ TEST_F(remote_transport_test, a_node_that_wakes_late_gets_a_transfer_of_its_own)
   auto group = make_group(system, members, on<load_atom>().over(reliable_multicast).retained().await(one),
                           on<loaded_atom>().gather<bytes>());
   auto model = noise(2'000'000);
-  ::kill(*children.pid("n2"), SIGSTOP);
+  freeze(*children.pid("n2"));
   EXPECT_FALSE(ask(group, load_atom_v, model).error());
   ::kill(*children.pid("n2"), SIGCONT);
   EXPECT_TRUE(ask(group, loaded_atom_v).get<std::vector<bytes>>().back().text() == model.text());
