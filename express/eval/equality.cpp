@@ -95,7 +95,10 @@ std::uint64_t hash_to_depth(machine& m, value v, sameness kind, int depth) {
   const shape& type = v.entity_shape();
   std::uint64_t hash = type.entities.empty() ? 0 : type.entities.back()->id;
   for (std::uint32_t slot = 0; slot < type.slots && depth > 0; ++slot) {
-    const value each = stored_value(m, v, slot).value_or(value{});
+    const std::optional<value> stored = stored_value(m, v, slot);
+    // With an unset attribute, it is at most UNKNOWN to equal anything but itself.
+    if (stored && stored->is_unset()) return hash_to_depth(m, v, sameness::instance, 0);
+    const value each = stored.value_or(value{});
     // Long aggregates count by size alone, so that a hash costs little whatever the entity holds.
     const bool long_list = each.is_aggregate() && each.size() > 8;
     hash = mix(hash + 1) + (long_list ? each.size() : hash_to_depth(m, each, kind, depth - 1));

@@ -40,10 +40,22 @@ node* without_guard(node& branch) {
   return guarded != nullptr && only_loop && equivalent(*guarded, branch[1][0][0]) ? &branch[1][0] : &branch;
 }
 
+/// A loop that can only set one variable to a constant is done once it has.
+void stop_when_set(const dictionary& schema, routine& target, node& loop) {
+  if (loop.operands.size() < 6 || loop[1].kind != op::constant || loop[2].kind != op::constant) return;
+  node* steps = &loop[0];
+  for (; steps->operands.size() == 1 && (*steps)[0].kind == op::branch; steps = &(*steps)[0][1])
+    if (!(*steps)[0][2].operands.empty() || may_fault(schema, (*steps)[0][0])) return;
+  if (steps->kind == op::block && steps->operands.size() == 1 && (*steps)[0].kind == op::assign &&
+      (*steps)[0][0].kind == op::constant)
+    steps->operands.push_back(target.make(op::escape));
+}
+
 }  // namespace
 
-void simplify_loops(program&, routine& target) {
+void simplify_loops(program& in, routine& target) {
   rewrite(target.body, [&](node& each) {
+    if (each.kind == op::repeat) stop_when_set(in.schema(), target, each);
     if (each.kind == op::repeat) return as_for_each(target, each);
     return each.kind == op::branch ? without_guard(each) : &each;
   });

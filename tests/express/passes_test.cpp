@@ -37,6 +37,7 @@ TEST(Passes, EachRewritesItsForm) {
       {pass::type_tests, "figure", "by_type"},
       {pass::roles, "lies_in", "users"},
       {pass::loops, "shows_none_of", "for_each"},
+      {pass::loops, "spaces_differ", "escape"},
       {pass::closures, "once_each", "distinct"},
       {pass::closures, "marks_above", "reach"},
       {pass::closures, "sheets_of", "fused"},
@@ -101,6 +102,16 @@ TEST(Passes, TasksGiveTheSameFindingsHoweverTheyAreCut) {
   for (const task work : tasks) merge(found, loaded.run(work).found, limit);
   trim(found, limit);
   EXPECT_EQ(spell_out(found), spell_out(check(drawings(), model, {.limit = limit})));
+}
+
+TEST(Passes, ManyLookAlikesWithAnUnsetAttributeAreNotComparedInPairs) {
+  const schema rules = compile(R"(
+ENTITY part; note : OPTIONAL STRING; END_ENTITY;
+RULE r FOR (part); WHERE wr1 : SIZEOF(QUERY(a <* part | SIZEOF(QUERY(b <* part | a = b)) > 1)) = 0; END_RULE;)");
+  std::string records = "#1=PART('x');#2=PART('x');";
+  for (int n = 3; n < 100'000; ++n) records += fmt::format("#{}=PART($);", n);
+  EXPECT_THAT(summarise(check(rules, source::from_text("model", model_of(records)))),
+              ElementsAre("global r.wr1 #1", "global r.wr1 #2"));
 }
 
 // As written, each of these findings would cost a walk through every space.
