@@ -125,7 +125,9 @@ value machine::inverse_of(value owner, const attribute& inverse) {
   const type& declared = *inverse.declared->base;
   if (owner.is(value_kind::instance) && owner.instance().mentioned) meet_damage();
   if (declared.kind == type_kind::bag) return users;
-  const value once_each = to_set(*this, users);
+  // An attribute that holds one reference cannot list a user twice.
+  const bool is_single = inverse.role->declared->base->kind == type_kind::entity;
+  const value once_each = is_single ? users.with_kind(value_kind::set) : to_set(*this, users);
   if (declared.is_aggregate()) return once_each;
   return once_each.size() == 0 ? value{} : element(once_each, 0);
 }

@@ -114,6 +114,16 @@ RULE r FOR (part); WHERE wr1 : SIZEOF(QUERY(a <* part | SIZEOF(QUERY(b <* part |
               ElementsAre("global r.wr1 #1", "global r.wr1 #2"));
 }
 
+TEST(Passes, ALargeInverseIsNotRebuiltForEachOfItsUsers) {
+  const schema rules = compile(R"(
+ENTITY hub; INVERSE spokes : SET OF spoke FOR centre; END_ENTITY;
+ENTITY spoke; centre : hub; WHERE wr1 : (SELF IN centre.spokes) AND (SIZEOF(centre.spokes) > 1); END_ENTITY;)");
+  std::string records = "#1=HUB();#2=HUB();#3=SPOKE(#2);";
+  for (int n = 4; n < 300'000; ++n) records += fmt::format("#{}=SPOKE(#1);", n);
+  EXPECT_THAT(summarise(check(rules, source::from_text("model", model_of(records)))),
+              ElementsAre("where spoke.wr1 #3"));
+}
+
 // As written, each of these findings would cost a walk through every space.
 TEST(Passes, DamageNeitherHidesNorSlowsOtherFindings) {
   std::mt19937 random(3);
