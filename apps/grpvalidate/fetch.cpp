@@ -13,6 +13,7 @@
 #include "express/support/text.hpp"
 
 #define CURL_CALL(function) GRP_IMPORT(libcurl(), curl_##function)
+#include "express/support/contains.hpp"
 
 namespace grp::cli {
 namespace {
@@ -135,10 +136,8 @@ void report_failure(const published_schema& wanted, const std::string& mirror, c
 bool is_called(const published_schema& entry, const std::string& name) {
   const std::string wanted = express::upper_case(name);
   const std::string file = express::upper_case(entry.file);
-  const auto lists = [&](const std::vector<std::string>& names) {
-    return std::count(names.begin(), names.end(), wanted) > 0;
-  };
-  return file == wanted || file == wanted + ".EXP" || lists(entry.names) || lists(entry.nearest_for) ||
+  return file == wanted || file == wanted + ".EXP" || express::contains(entry.names, wanted) ||
+         express::contains(entry.nearest_for, wanted) ||
          (file.starts_with(wanted + "E") && express::is_digit(file[wanted.size() + 1]));
 }
 
@@ -162,14 +161,13 @@ void offer_to_fetch(const published_schema& wanted, const fetch_options& options
 exit_status fetch_schemas(const std::vector<std::string>& names, const std::string& mirror) {
   const std::vector<published_schema>& all = express::published_schemas();
   for (const std::string& name : names)
-    if (std::none_of(all.begin(), all.end(),
-                     [&](const published_schema& entry) { return is_called(entry, name); }))
+    if (std::ranges::none_of(all, [&](const published_schema& entry) { return is_called(entry, name); }))
       throw std::runtime_error(
           fmt::format("no published schema is called {}; `grpvalidate schemas list` shows them", name));
   exit_status status = exit_status::valid;
   for (const published_schema& entry : all) {
-    if (!names.empty() && std::none_of(names.begin(), names.end(),
-                                       [&](const std::string& name) { return is_called(entry, name); }))
+    if (!names.empty() &&
+        std::ranges::none_of(names, [&](const std::string& name) { return is_called(entry, name); }))
       continue;
     try {
       std::cout << fetch(entry, mirror) << std::flush;

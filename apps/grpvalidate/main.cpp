@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include "apps/grpvalidate/commands.hpp"
 
 namespace grp::cli {
@@ -55,7 +56,7 @@ struct arguments {
     express::pass_set result = plain ? express::pass_set() : express::pass_set::all();
     for (std::size_t i = 0; i < express::pass_set::size; ++i)
       if (const auto each = static_cast<express::pass>(i);
-          std::count(skipped_passes.begin(), skipped_passes.end(), name_of(each)) > 0)
+          std::ranges::count(skipped_passes, name_of(each)) > 0)
         result = result.without(each);
     return result;
   }

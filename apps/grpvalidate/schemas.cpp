@@ -2,6 +2,7 @@
 
 #include "apps/grpvalidate/commands.hpp"
 #include "express/support/sha256.hpp"
+#include "express/support/text.hpp"
 
 namespace grp::cli {
 
@@ -31,8 +32,8 @@ exit_status check_schemas(const express::schema_library::settings& given) {
   for (const express::known_defect& defect : compiled.defects())
     fmt::print("{}: known defect: {}\n", defect.rule, defect.reason);
   const std::size_t files = compiled.sources().schemas.size() + compiled.sources().found.size();
-  fmt::print("{}: {} fault{} in {} file{}\n", compiled.name().empty() ? "no schema" : compiled.name(),
-             faults.size(), faults.size() == 1 ? "" : "s", files, files == 1 ? "" : "s");
+  fmt::print("{}: {} in {}\n", compiled.name().empty() ? "no schema" : compiled.name(),
+             express::counted(faults.size(), "fault"), express::counted(files, "file"));
   return faults.empty() ? exit_status::valid : exit_status::invalid;
 }
 

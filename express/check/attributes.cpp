@@ -4,7 +4,10 @@
 
 #include <cmath>
 
+#include "express/check/bounds.hpp"
 #include "express/eval/equality.hpp"
+#include "express/explain/display.hpp"
+#include "express/support/contains.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -17,33 +20,6 @@ std::string name_of(const type& declared) {
   if (declared.name) return std::string(declared.name.text);
   const std::string name = builtin_names.at(static_cast<std::size_t>(declared.kind));
   return declared.is_aggregate() ? name + " OF " + name_of(*declared.element) : name;
-}
-
-/// A bound's value for one instance. One that cannot be computed is reported, and bounds nothing.
-std::optional<std::int64_t> value_of(inspector& worker, const bound& limit, const row& instance) {
-  if (limit.computed == nullptr) return limit.fixed;
-  const code& formula = *limit.computed;
-  const machine::scratch_scope scope(worker.m);
-  const auto compute = [&](machine& m) { return m.call(m.code.find(formula), value::of(instance)); };
-  const value result = worker.evaluate(formula, [&] { return compute(worker.m); });
-  if (worker.m.raised != nullptr)
-    worker.report_rule(
-        finding_kind::attribute, formula, &instance, [] { return "a bound"; }, compute);
-  scope.release();
-  return worker.m.raised == nullptr && result.is(value_kind::integer) ? std::optional(result.integer())
-                                                                      : std::nullopt;
-}
-
-/// What is wrong with a number of elements or users, as "needs ...".
-std::optional<std::string> unmet_bound(std::int64_t count, std::optional<std::int64_t> low,
-                                       std::optional<std::int64_t> high) {
-  const bool too_few = low && count < *low;
-  if (!too_few && !(high && count > *high)) return std::nullopt;
-  return fmt::format("needs {} {}",
-                     low == high ? "exactly"
-                     : too_few   ? "at least"
-                                 : "at most",
-                     too_few ? *low : *high);
 }
 
 /// The positions of the first element that repeats an earlier one, and of that one.
@@ -113,7 +89,7 @@ class value_checker {
     return indexes.insert(0, declared_.name.text);
   }
 
-  std::string shown(cell stored) const { return describe(worker_.m.schema, stored); }
+  std::string shown(cell stored) const { return display(worker_.m.schema, stored); }
 
   template <class Message>
   bool problem(Message message) {
@@ -200,7 +176,7 @@ class value_checker {
         if (stored.is(cell_kind::enumeration) || stored.is(cell_kind::logical)) {
           const symbol item =
               stored.is(cell_kind::logical) ? item_of_logical(stored) : static_cast<symbol>(stored.payload());
-          fits = std::find(base.items.begin(), base.items.end(), item) != base.items.end();
+          fits = contains(base.items, item);
         }
         break;
       default: fits = true;
@@ -213,7 +189,7 @@ class value_checker {
     if (stored.is(cell_kind::reference)) return stored.target()->type->is(select);
     if (!stored.is(cell_kind::typed)) return false;
     const std::vector<const type*>& holders = worker_.m.tags[stored.head().tag].declared->belongs_to;
-    return std::find(holders.begin(), holders.end(), &select) != holders.end();
+    return contains(holders, &select);
   }
 
   /// Whether the rules of a nested select hold, on some way down to the value.
@@ -261,9 +237,7 @@ class value_checker {
                        ? std::optional(span + 1)
                        : std::nullopt;
     const auto unmet = unmet_bound(static_cast<std::int64_t>(size), low, high);
-    return !unmet || problem([&] {
-      return fmt::format("has {} element{}, but {}", size, size == 1 ? "" : "s", *unmet);
-    });
+    return !unmet || problem([&] { return fmt::format("has {}, but {}", counted(size, "element"), *unmet); });
   }
 
   bool check_aggregate(cell stored, const type& expected) {
@@ -315,7 +289,7 @@ void check_attribute(inspector& worker, const row& instance, std::uint32_t slot)
     if (!given.is(cell_kind::derived))
       report(*stored.declarations.front(), [&] {
         return fmt::format("is derived in {}, so the record must have * in its place, not {}",
-                           stored.effective->owner->name.text, describe(worker.m.schema, given));
+                           stored.effective->owner->name.text, display(worker.m.schema, given));
       });
     return;
   }
@@ -330,38 +304,6 @@ void check_attribute(inspector& worker, const row& instance, std::uint32_t slot)
                     .check(given, *declared->declared)) {
       return;
     }
-  }
-}
-
-void check_inverse(inspector& worker, const row& instance, const member& inverse) {
-  for (const attribute* declared : inverse.declarations) {
-    if (declared->kind != attribute_kind::inverse) continue;
-    if (declared->fault != nullptr)
-      return worker.report(worker.topic_of(finding_kind::not_evaluated, *declared), &instance, [&] {
-        return fmt::format("{} has a fault in the schema: {}", declared->name.text,
-                           worker.m.schema.describe(*declared->fault));
-      });
-    const type& base = *declared->declared->base;
-    std::int64_t count = 0;
-    std::int64_t doubtful = 0;
-    const row* previous = nullptr;
-    for (const cell use : worker.population.users(instance, *declared->role)) {
-      const row* user = use.target();
-      if (!user->type->is(*declared->user) ||
-          (std::exchange(previous, user) == user && base.kind != type_kind::bag))
-        continue;
-      ++(user->damaged ? doubtful : count);
-    }
-    const auto low = base.is_aggregate() ? value_of(worker, base.low, instance) : 1;
-    const auto high = base.is_aggregate() ? value_of(worker, base.high, instance) : 1;
-    // A record that could not be read may be the user that is missing.
-    const auto unmet =
-        unmet_bound(count, (instance.mentioned || doubtful > 0) && low > count ? std::nullopt : low, high);
-    if (unmet)
-      return worker.report(worker.topic_of(finding_kind::inverse, *declared), &instance, [&] {
-        return fmt::format("is used {} time{} by {}.{}, but {} {}", count, count == 1 ? "" : "s",
-                           declared->user->name.text, declared->role->name.text, declared->name.text, *unmet);
-      });
   }
 }
 

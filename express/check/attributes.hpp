@@ -8,7 +8,4 @@ namespace grp::express {
 /// WHERE rules of every defined type inside it.
 void check_attribute(inspector& worker, const row& instance, std::uint32_t slot);
 
-/// Checks how many instances refer to this one through an INVERSE attribute.
-void check_inverse(inspector& worker, const row& instance, const member& inverse);
-
 }  // namespace grp::express

@@ -115,8 +115,7 @@ void check_whole_rule(inspector& worker, const algorithm& rule) {
   m.lookups.serve(&rule);
   const machine::scratch_scope scope(m);
   const auto is_known = [&](const identifier& name) { return rule.names.find<entity>(name.id) != nullptr; };
-  const bool sound = rule.compiled->fault == nullptr &&
-                     std::all_of(rule.for_entities.begin(), rule.for_entities.end(), is_known);
+  const bool sound = rule.compiled->fault == nullptr && std::ranges::all_of(rule.for_entities, is_known);
   const value variables = worker.evaluate(*rule.compiled, [&] {
     return sound ? variables_of(m, rule) : m.call(m.code.find(*rule.compiled), value{});
   });
@@ -152,8 +151,8 @@ bool may_split(const algorithm& rule, const model& population) {
 /// Whether a condition goes through an extent, other than as a last resort.
 bool reads_extent(const node& tree) {
   if (tree.kind == op::attempt) return reads_extent(tree[0]);
-  return tree.kind == op::extent || std::any_of(tree.operands.begin(), tree.operands.end(),
-                                                [](const node* each) { return reads_extent(*each); });
+  return tree.kind == op::extent ||
+         std::ranges::any_of(tree.operands, [](const node* each) { return reads_extent(*each); });
 }
 
 }  // namespace
@@ -166,8 +165,7 @@ std::vector<local_clause> add_global_jobs(std::vector<job>& jobs, program& routi
     return selects(selection, finding_kind::global, *clause);
   };
   for (const algorithm* rule : population.schema().global_rules()) {
-    if (!rule->clauses.empty() && std::none_of(rule->clauses.begin(), rule->clauses.end(), is_selected))
-      continue;
+    if (!rule->clauses.empty() && std::ranges::none_of(rule->clauses, is_selected)) continue;
     if (!may_split(*rule, population)) {
       jobs.push_back({[rule](inspector& worker) { check_whole_rule(worker, *rule); }});
       continue;

@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 
 #include "express/eval/handlers.hpp"
-#include "express/support/text.hpp"
-#include "express/syntax/lexer.hpp"
+#include "express/support/contains.hpp"
 
 namespace grp::express {
 namespace {
 
-constexpr std::size_t longest_rule_text = 2000;
 /// Reading the clock costs as much as a short rule, so frequent rules are timed only now and then.
 constexpr std::uint64_t always_timed = 256;
 constexpr int sampling_interval = 17;
@@ -30,20 +28,11 @@ value call_alone(machine& m, routine& callee, std::span<const value> arguments) 
   const std::vector<slot_number>& kept = m.code.compiled(callee).invariants;
   const std::uint32_t pins = m.pins;
   const value result = m.call(callee, callee.frame_size, [&](std::size_t i) {
-    if (std::find(kept.begin(), kept.end(), i) != kept.end()) return not_yet_hoisted;
+    if (contains(kept, i)) return not_yet_hoisted;
     return i < arguments.size() ? arguments[i] : value{};
   });
   m.pins = pins;
   return result;
-}
-
-std::string name_of_rule(const code& rule) {
-  return rule.owner.empty() ? std::string(rule.name.text)
-                            : fmt::format("{}.{}", rule.owner, printable(rule.name.text, 200));
-}
-
-std::string text_of_rule(std::string_view written) {
-  return printable(without_remarks(written), longest_rule_text);
 }
 
 const topic& inspector::topic_of(finding_kind kind, const code& rule) {
@@ -106,30 +95,6 @@ void inspector::take_costs(rule_costs& into) {
   for (auto& [rule, spent] : costs_)
     if (spent.time != spent.taken)
       into[name_of_rule(*rule)] += spent.time - std::exchange(spent.taken, spent.time);
-}
-
-std::string describe(const dictionary& schema, cell stored) {
-  switch (stored.kind()) {
-    case cell_kind::real: return fmt::format("{:#}", stored.real());
-    case cell_kind::integer:
-    case cell_kind::long_integer: return std::to_string(stored.integer());
-    case cell_kind::name:
-    case cell_kind::long_name: return fmt::format("#{}", stored.name());
-    case cell_kind::reference:
-      return fmt::format("#{} ({})", stored.target()->name, stored.target()->type->name);
-    case cell_kind::string: return fmt::format("'{}'", printable(stored.text()));
-    case cell_kind::binary: return fmt::format("\"{}\"", printable(stored.text()));
-    case cell_kind::unknown_word: return printable(stored.text(), 200);
-    case cell_kind::logical: return fmt::format(".{}.", schema.all().symbols.upper(item_of_logical(stored)));
-    case cell_kind::enumeration:
-      return fmt::format(".{}.", schema.all().symbols.upper(static_cast<symbol>(stored.payload())));
-    case cell_kind::typed:
-      return fmt::format("{}({})", schema.tags()[stored.head().tag].declared->name.text,
-                         describe(schema, stored.elements()[0]));
-    case cell_kind::list: return fmt::format("a list of {}", stored.elements().size());
-    case cell_kind::derived: return "*";
-    default: return "$";
-  }
 }
 
 }  // namespace grp::express

@@ -5,6 +5,8 @@
 #include "express/check/schema_state.hpp"
 #include "express/eval/machine.hpp"
 #include "express/report/finding_sink.hpp"
+#include "express/rules/names.hpp"
+#include "express/rules/second_opinion.hpp"
 
 namespace grp::express {
 
@@ -148,13 +150,5 @@ class inspector {
   std::map<std::pair<const void*, finding_kind>, topic> topics_;
   absl::flat_hash_map<const code*, cost> costs_;
 };
-
-/// `Owner.label`
-std::string name_of_rule(const code& rule);
-/// A rule's text as a topic shows it.
-std::string text_of_rule(std::string_view written);
-
-/// A value of the model as a message shows it.
-std::string describe(const dictionary& schema, cell stored);
 
 }  // namespace grp::express

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "express/check/attributes.hpp"
+#include "express/check/inverses.hpp"
 #include "express/check/jobs.hpp"
 #include "express/check/settled.hpp"
 
@@ -26,16 +27,6 @@ struct shape_plan {
   std::vector<routine*> rules;
 };
 
-/// Whether an instance of the population can break the bounds of an inverse attribute.
-bool may_fail(const attribute& inverse, const model::population& all) {
-  if (inverse.kind != attribute_kind::inverse) return false;
-  const type& base = *inverse.declared->base;
-  if (inverse.fault != nullptr || !base.is_aggregate() || base.low.computed != nullptr ||
-      base.high.computed != nullptr || base.low.fixed > 0)
-    return true;
-  return base.high.fixed && (base.high.fixed < 0 || all.is_used_through(*inverse.role));
-}
-
 /// Whether one instance shows that the whole population passes a rule.
 bool passes_as_one(inspector& planner, routine& rule, const model::population& all) {
   machine& m = planner.m;
@@ -57,7 +48,7 @@ shape_plan plan_for(const model::population& all, inspector& planner, std::span<
   shape_plan plan;
   for (const member& each : std::span(type.members).first(type.slots)) {
     const auto is_optional = [](const attribute* declared) { return declared->optional; };
-    const bool optional = std::all_of(each.declarations.begin(), each.declarations.end(), is_optional);
+    const bool optional = std::ranges::all_of(each.declarations, is_optional);
     const cell_kind blank = each.effective->kind == attribute_kind::derived ? cell_kind::derived
                             : optional                                      ? cell_kind::unset
                                                                             : cell_kind::damaged;
@@ -65,8 +56,8 @@ shape_plan plan_for(const model::population& all, inspector& planner, std::span<
     plan.slots.push_back({plain ? &planner.screens.of(each.effective->declared->tag) : nullptr, cell(blank)});
   }
   for (const member& each : std::span(type.members).subspan(type.slots))
-    if (std::any_of(each.declarations.begin(), each.declarations.end(),
-                    [&](const attribute* inverse) { return may_fail(*inverse, all); }))
+    if (std::ranges::any_of(each.declarations,
+                            [&](const attribute* inverse) { return may_fail(*inverse, all); }))
       plan.inverses.push_back(&each);
   for (const entity* part : type.entities)
     for (const code* rule : part->rules)
@@ -77,19 +68,6 @@ shape_plan plan_for(const model::population& all, inspector& planner, std::span<
   return plan;
 }
 
-/// A quick test for the usual case: one user or none, where that is allowed.
-bool plainly_within_bounds(const model& population, const row& instance, const member& inverse) {
-  const attribute& declared = *inverse.effective;
-  if (inverse.declarations.size() != 1 || declared.fault != nullptr) return false;
-  const type& base = *declared.declared->base;
-  const std::span<const cell> users = population.users(instance, *declared.role);
-  if (base.low.computed != nullptr || base.high.computed != nullptr || users.size() > 1) return false;
-  const std::int64_t count = users.size() == 1 && (declared.user == declared.role->owner ||
-                                                   users[0].target()->type->is(*declared.user));
-  return base.is_aggregate() ? count >= base.low.fixed.value_or(0) && count <= base.high.fixed.value_or(1)
-                             : count == 1;
-}
-
 void check_values(inspector& worker, const row& instance, const shape_plan& plan) {
   for (std::uint32_t i = 0; i < plan.slots.size(); ++i) {
     const cell given = instance.cells()[i];
@@ -97,9 +75,7 @@ void check_values(inspector& worker, const row& instance, const shape_plan& plan
     if (given != slot.needs_no_check && (slot.quick == nullptr || !slot.quick->passes(given)))
       check_attribute(worker, instance, i);
   }
-  for (const member* inverse : plan.inverses)
-    if (!plainly_within_bounds(worker.population, instance, *inverse))
-      check_inverse(worker, instance, *inverse);
+  for (const member* inverse : plan.inverses) check_inverse(worker, instance, *inverse);
 }
 
 void check_rule(inspector& worker, routine& rule, std::span<const row* const> instances) {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "express/check/inspector.hpp"
-#include "express/explain/selection.hpp"
+#include "express/rules/selection.hpp"
 
 namespace grp::express {
 

@@ -3,6 +3,7 @@
 #include "express/check/schema_state.hpp"
 #include "express/ir/lower.hpp"
 #include "express/ir/walk.hpp"
+#include "express/support/contains.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -64,8 +65,7 @@ std::string schema::listing(std::string_view declared, pass_set passes) const {
   for (std::size_t i = 0; i < shown.size(); ++i) {  // Grows with the variants that passes made.
     text += to_string(state_->declared, routines.compiled(*shown[i]));
     any_node(*shown[i]->body, [&](const node& each) {
-      if (each.callee != nullptr && each.callee->kind != variant::main &&
-          std::find(shown.begin(), shown.end(), each.callee) == shown.end())
+      if (each.callee != nullptr && each.callee->kind != variant::main && !contains(shown, each.callee))
         shown.push_back(each.callee);
       return false;
     });

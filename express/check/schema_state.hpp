@@ -1,7 +1,7 @@
 #pragma once
 
 #include "express/check/screen.hpp"
-#include "express/errata/errata.hpp"
+#include "express/rules/errata.hpp"
 
 namespace grp::express {
 

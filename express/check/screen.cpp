@@ -1,6 +1,7 @@
 #include "express/check/screen.hpp"
 
 #include <cmath>
+#include "express/support/contains.hpp"
 
 namespace grp::express {
 namespace {
@@ -9,10 +10,6 @@ namespace {
 constexpr std::size_t longest_compared = 32;
 /// Beyond this, a double does not hold every integer.
 constexpr double largest_exact = 9e15;
-
-bool contains(const auto& range, const auto& wanted) {
-  return std::find(range.begin(), range.end(), wanted) != range.end();
-}
 
 }  // namespace
 

@@ -41,7 +41,7 @@ bool same_for_shape(const node& tree, slot_number subject, machine& m, value* fr
     default:
       if (!is_comparison(tree.kind)) return false;
   }
-  return std::all_of(tree.operands.begin(), tree.operands.end(), same);
+  return std::ranges::all_of(tree.operands, same);
 }
 
 }  // namespace grp::express

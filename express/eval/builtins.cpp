@@ -17,8 +17,6 @@ namespace {
 
 using arguments = const value*;
 
-value count(std::size_t number) { return value::of(static_cast<std::int64_t>(number)); }
-
 template <double (*Function)(double)>
 value mathematical(machine& m, arguments a) {
   return a[0].is_number() ? finite(m, Function(a[0].number())) : value{};
@@ -26,7 +24,7 @@ value mathematical(machine& m, arguments a) {
 
 value absolute(machine& m, arguments a) {
   if (!a[0].is_number()) return {};
-  return a[0].number() < 0 ? apply(m, op::subtract, count(0), a[0]) : a[0].with_tag(0);
+  return a[0].number() < 0 ? apply(m, op::subtract, value::count(0), a[0]) : a[0].with_tag(0);
 }
 
 value arc_tangent(machine& m, arguments a) {
@@ -43,7 +41,7 @@ value declared_bound(machine& m, arguments a) {
   const type& declared = *m.tags[a[0].tag()].declared->base;
   const bound& limit = High ? declared.high : declared.low;
   if (limit.fixed) return value::of(*limit.fixed);
-  if (limit.computed == nullptr) return High ? value{} : count(0);
+  if (limit.computed == nullptr) return High ? value{} : value::count(0);
   if (limit.computed->self != nullptr || limit.computed->body != nullptr)
     return m.raise(faults::computed_bound);
   return m.call(m.code.find(*limit.computed), value{});
@@ -118,7 +116,7 @@ constexpr builtin_function functions[] = {
     {"ASIN", 1, mathematical<std::asin>},
     {"ATAN", 2, arc_tangent},
     {"BLENGTH", 1,
-     [](machine&, arguments a) { return a[0].is(value_kind::binary) ? count(a[0].size()) : value{}; }},
+     [](machine&, arguments a) { return a[0].is(value_kind::binary) ? value::count(a[0].size()) : value{}; }},
     {"COS", 1, mathematical<std::cos>},
     {"EXISTS", 1, nullptr},
     {"EXP", 1, mathematical<std::exp>},
@@ -127,7 +125,7 @@ constexpr builtin_function functions[] = {
     {"HIINDEX", 1, nullptr},
     {"LENGTH", 1,
      [](machine&, arguments a) {
-       return a[0].is(value_kind::string) ? count(count_characters(a[0].text())) : value{};
+       return a[0].is(value_kind::string) ? value::count(count_characters(a[0].text())) : value{};
      }},
     {"LOBOUND", 1, declared_bound<false>},
     {"LOG", 1, mathematical<std::log>},

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "express/eval/aggregates.hpp"
+#include "express/eval/entity_values.hpp"
 #include "express/eval/handlers.hpp"
 #include "express/eval/operators.hpp"
 #include "express/eval/references.hpp"

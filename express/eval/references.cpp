@@ -1,7 +1,6 @@
 #include "express/eval/references.hpp"
 
 #include "express/eval/aggregates.hpp"
-#include "express/schema/resolver.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -29,26 +28,6 @@ std::vector<std::string> simple_names(value subject, type_kind declared) {
   }
 }
 
-constructed& unfilled(machine& m, const shape& type) {
-  return *new (m.allocate(sizeof(constructed) + sizeof(value) * type.slots)) constructed{&type};
-}
-
-value slot_value(machine& m, value owner, std::uint32_t slot) {
-  if (owner.is(value_kind::constructed)) return owner.entity().slots()[slot];
-  return m.load(owner.instance().cells()[slot], owner.entity_shape().members[slot].tag);
-}
-
-/// Copies the attributes that `from` has set, and that `owner` declares if it is given.
-void copy_slots(machine& m, value from, value to, const entity* owner = nullptr) {
-  const shape& type = from.entity_shape();
-  for (std::uint32_t slot = 0; slot < type.slots; ++slot) {
-    const attribute& original = *type.members[slot].effective->original;
-    if (owner != nullptr && original.owner != owner) continue;
-    if (const value item = slot_value(m, from, slot); !item.is_unset())
-      to.entity().slots()[to.entity_shape().slot_of(original)] = item;
-  }
-}
-
 }  // namespace
 
 indexes::role find_role(const dictionary& schema, std::string_view name) {
@@ -65,7 +44,7 @@ indexes::role find_role(const dictionary& schema, std::string_view name) {
 
 value instances_of(machine& m, std::span<const cell> all, const entity& of) {
   const auto wanted = [&](cell each) { return each.target()->type->is(of); };
-  if (std::all_of(all.begin(), all.end(), wanted)) return value::of(all, value_kind::bag);
+  if (std::ranges::all_of(all, wanted)) return value::of(all, value_kind::bag);
   value result = value::empty(value_kind::bag);
   for (const cell each : all)
     if (wanted(each)) result = appended(m, result, value::of(*each.target()));
@@ -121,50 +100,6 @@ value type_of(machine& m, value subject) {
     for (const std::string& name : names) result = appended(m, result, value::of(name, storage::scratch));
     return m.memo.intern(m, result);
   });
-}
-
-value construct(machine& m, const shape& type) {
-  constructed& made = unfilled(m, type);
-  std::fill_n(made.slots(), type.slots, value{});
-  return value::of(made);
-}
-
-void initialise(machine& m, value entity, std::uint32_t slot, value assigned) {
-  const type& declared = *entity.entity_shape().members[slot].effective->declared;
-  entity.entity().slots()[slot] = assigned.is_entity() ? assigned : conform(m, assigned, declared);
-}
-
-value combine(machine& m, value a, value b) {
-  if (!a.is_entity() || !b.is_entity()) return {};
-  const shape*& joint = m.lookups.combined_shapes[{&a.entity_shape(), &b.entity_shape()}];
-  if (joint == nullptr) {
-    std::vector<const entity*> parts = a.entity_shape().entities;
-    parts.insert(parts.end(), b.entity_shape().entities.begin(), b.entity_shape().entities.end());
-    joint = &m.schema.shape_of(std::move(parts));
-  }
-  const value result = construct(m, *joint);
-  copy_slots(m, a, result);
-  copy_slots(m, b, result);
-  return result;
-}
-
-value part_of(machine& m, value whole, const entity& part) {
-  if (!whole.is_entity() || !whole.entity_shape().is(part)) return {};
-  const value result = construct(m, m.schema.shape_of({&part}));
-  copy_slots(m, whole, result, &part);
-  return result;
-}
-
-value with_attribute(machine& m, value owner, attribute_key key, value assigned) {
-  if (!owner.is_entity()) return owner;
-  const shape& type = owner.entity_shape();
-  const std::uint32_t position = type.find(key) & ~shape::computed;
-  if (position >= type.slots) return owner;
-  const value result = value::of(unfilled(m, type));
-  for (std::uint32_t slot = 0; slot < type.slots; ++slot)
-    if (slot != position) result.entity().slots()[slot] = slot_value(m, owner, slot);
-  initialise(m, result, position, assigned);
-  return result;
 }
 
 }  // namespace grp::express

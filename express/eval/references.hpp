@@ -1,6 +1,6 @@
 #pragma once
 
-// What rules can ask about entity values: their types, their users, and new ones.
+// What rules can ask about entity values: their types and their users.
 
 #include "express/eval/machine.hpp"
 
@@ -25,16 +25,5 @@ inline value users_of(machine& m, value target, const attribute* through, const 
 value used_in(machine& m, value target, value role);
 value roles_of(machine& m, value target);
 value type_of(machine& m, value subject);
-
-/// A new entity value with all its attributes unset.
-value construct(machine& m, const shape& type);
-/// Sets a slot of a new entity value, as its attribute is declared.
-void initialise(machine& m, value entity, std::uint32_t slot, value assigned);
-/// `a || b`
-value combine(machine& m, value a, value b);
-/// The partial entity value `whole\part`.
-value part_of(machine& m, value whole, const entity& part);
-/// A copy with one attribute changed. The model itself is never changed.
-value with_attribute(machine& m, value owner, attribute_key key, value assigned);
 
 }  // namespace grp::express

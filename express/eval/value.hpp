@@ -10,6 +10,10 @@ enum class logical : std::uint8_t { no, unknown, yes };
 constexpr logical truth(bool holds) { return holds ? logical::yes : logical::no; }
 constexpr logical operator!(logical x) { return static_cast<logical>(2 - static_cast<int>(x)); }
 
+constexpr std::string_view name_of(logical x) {
+  return x == logical::yes ? "TRUE" : x == logical::no ? "FALSE" : "UNKNOWN";
+}
+
 enum class value_kind : std::uint8_t {
   unset,  ///< `?`
   logical,
@@ -55,6 +59,7 @@ class value {
   static value of(std::int64_t x, type_tag tag = 0) {
     return scalar(value_kind::integer, tag, static_cast<std::uint64_t>(x));
   }
+  static value count(std::size_t x) { return of(static_cast<std::int64_t>(x)); }
   static value of(double x, type_tag tag = 0) {
     return scalar(value_kind::real, tag, std::bit_cast<std::uint64_t>(x));
   }

@@ -6,6 +6,7 @@
 #include "express/explain/display.hpp"
 #include "express/ir/expression_lowering.hpp"
 #include "express/ir/walk.hpp"
+#include "express/support/contains.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -137,8 +138,7 @@ std::optional<value> cause_finder::value_of(const part& it) {
 }
 
 void cause_finder::state(std::string fact) {
-  if (facts_.size() < most_facts && std::find(facts_.begin(), facts_.end(), fact) == facts_.end())
-    facts_.push_back(std::move(fact));
+  if (facts_.size() < most_facts && !contains(facts_, fact)) facts_.push_back(std::move(fact));
 }
 
 void cause_finder::visit(const part& it, telling wanted, bool typed) {
@@ -159,7 +159,7 @@ void cause_finder::visit(const part& it, telling wanted, bool typed) {
     return operand.compiled->is_constant(value::of(std::int64_t{0}));
   };
   if (is_comparison(kind))
-    wanted = std::any_of(it.parts.begin(), it.parts.end(), is_zero) ? telling::match : telling::mismatch;
+    wanted = std::ranges::any_of(it.parts, is_zero) ? telling::match : telling::mismatch;
   for (const part& operand : it.parts) visit(operand, wanted, it.compiled->kind == op::type_of);
 }
 

@@ -26,7 +26,7 @@ std::string display_at(machine& m, value shown, int depth) {
   };
   switch (shown.kind()) {
     case value_kind::unset: return depth == 0 ? "unset" : "?";
-    case value_kind::logical: return std::array{"FALSE", "UNKNOWN", "TRUE"}.at(shown.payload());
+    case value_kind::logical: return std::string(name_of(shown.as_logical()));
     case value_kind::integer: return std::to_string(shown.integer());
     case value_kind::real: return fmt::format("{}", shown.real());
     case value_kind::enumeration: return std::string(m.schema.all().symbols.upper(shown.item()));
@@ -86,6 +86,30 @@ std::string display(machine& m, value shown, bool typed) {
   const std::string text = display_at(m, shown, 0);
   const tag_info& declared = m.tags[shown.tag()];
   return typed && declared.names_values ? fmt::format("{}({})", declared.declared->name.text, text) : text;
+}
+
+std::string display(const dictionary& schema, cell stored) {
+  switch (stored.kind()) {
+    case cell_kind::real: return fmt::format("{:#}", stored.real());
+    case cell_kind::integer:
+    case cell_kind::long_integer: return std::to_string(stored.integer());
+    case cell_kind::name:
+    case cell_kind::long_name: return fmt::format("#{}", stored.name());
+    case cell_kind::reference:
+      return fmt::format("#{} ({})", stored.target()->name, stored.target()->type->name);
+    case cell_kind::string: return fmt::format("'{}'", printable(stored.text()));
+    case cell_kind::binary: return fmt::format("\"{}\"", printable(stored.text()));
+    case cell_kind::unknown_word: return printable(stored.text(), 200);
+    case cell_kind::logical: return fmt::format(".{}.", schema.all().symbols.upper(item_of_logical(stored)));
+    case cell_kind::enumeration:
+      return fmt::format(".{}.", schema.all().symbols.upper(static_cast<symbol>(stored.payload())));
+    case cell_kind::typed:
+      return fmt::format("{}({})", schema.tags()[stored.head().tag].declared->name.text,
+                         display(schema, stored.elements()[0]));
+    case cell_kind::list: return fmt::format("a list of {}", stored.elements().size());
+    case cell_kind::derived: return "*";
+    default: return "$";
+  }
 }
 
 std::string display(const ast& tree, symbol subject) { return printable(display_at(tree, subject, 0), 160); }

@@ -55,10 +55,7 @@ class instance_description {
     logical result = logical::yes;
     const fault* raised = nullptr;
 
-    const char* name() const {
-      return raised != nullptr ? "not evaluated"
-                               : std::array{"FALSE", "UNKNOWN", "TRUE"}.at(static_cast<std::size_t>(result));
-    }
+    std::string_view name() const { return raised != nullptr ? "not evaluated" : name_of(result); }
   };
 
   template <class... Arguments>
@@ -97,7 +94,7 @@ class instance_description {
                               held.is_unset() && !instance_.cells()[i].is(cell_kind::unset);
       line("  {:<{}}  {}{}", declared.name.text, width,
            m_.raised != nullptr ? "not evaluated"
-           : as_written         ? describe(m_.schema, instance_.cells()[i]) + " (cannot be used)"
+           : as_written         ? display(m_.schema, instance_.cells()[i]) + " (cannot be used)"
                                 : display(m_, held, declared.declared->base->kind == type_kind::select),
            std::array{"", " (derived)", " (inverse)"}.at(static_cast<std::size_t>(declared.kind)));
     }
@@ -169,7 +166,7 @@ class instance_description {
     const auto is_of_key = [&](const finding_group& group) {
       return group.about.kind == finding_kind::unique && group.about.rule == name_of_rule(key);
     };
-    if (std::any_of(found.begin(), found.end(), is_of_key)) return {logical::no};
+    if (std::ranges::any_of(found, is_of_key)) return {logical::no};
     return evaluated([&] {
       const value members = m_.call(routines_.find(key), value::of(instance_));
       for (std::size_t i = 0; i < members.size(); ++i)
@@ -221,7 +218,7 @@ class instance_description {
         const entity* listed = rule->names.find<entity>(name.id);
         return listed != nullptr && type.is(*listed);
       };
-      if (std::any_of(rule->for_entities.begin(), rule->for_entities.end(), covers))
+      if (std::ranges::any_of(rule->for_entities, covers))
         for (const code* clause : rule->clauses) write_global(*clause);
     }
     line("{}", text_.size() == before ? "  None applies." : "  Only FALSE is a violation.");

@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include "express/library/configs.hpp"
+#include "express/support/contains.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -70,7 +71,7 @@ object_finder::object_finder(const model& population) : population_(population) 
     shape_facts& into = facts_[type.id];
     into.id = first_of(identifiers);
     into.name = first_of(names);
-    into.is_owner = owners.empty() ? into.id != nullptr : std::any_of(owners.begin(), owners.end(), applies);
+    into.is_owner = owners.empty() ? into.id != nullptr : std::ranges::any_of(owners, applies);
     for (const property& link : links)
       if (applies(link)) into.link_slots.push_back(type.slot_of(*link.stored));
   }
@@ -85,8 +86,7 @@ const row* object_finder::owner_of(const row& instance) const {
   absl::InlinedVector<const row*, most_visits> queue{&instance};
   const auto add = [&](std::span<const cell> neighbours) {
     for (const cell each : neighbours.first(std::min(neighbours.size(), most_neighbours)))
-      if (each.is(cell_kind::reference) && queue.size() < most_visits &&
-          std::find(queue.begin(), queue.end(), each.target()) == queue.end())
+      if (each.is(cell_kind::reference) && queue.size() < most_visits && !contains(queue, each.target()))
         queue.push_back(each.target());
   };
   for (std::size_t i = 0; i < queue.size(); ++i) {  // Grows as it is read.

@@ -3,8 +3,8 @@
 #include "express/explain/causes.hpp"
 #include "express/explain/excerpts.hpp"
 #include "express/explain/owners.hpp"
-#include "express/explain/rule_files.hpp"
-#include "express/explain/selection.hpp"
+#include "express/rules/rule_files.hpp"
+#include "express/rules/selection.hpp"
 #include "express/support/parallel.hpp"
 
 namespace grp::express {

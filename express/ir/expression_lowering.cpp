@@ -11,6 +11,7 @@
 #include "express/eval/machine.hpp"
 #include "express/ir/lower.hpp"
 #include "express/ir/walk.hpp"
+#include "express/support/contains.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -81,7 +82,7 @@ std::string decode_encoded(identifier literal) {
 
 bool selects_only_enumerations(const type& base) {
   const auto is_enumeration = [](const type* each) { return each->base->kind == type_kind::enumeration; };
-  return !base.members.empty() && std::all_of(base.members.begin(), base.members.end(), is_enumeration);
+  return !base.members.empty() && std::ranges::all_of(base.members, is_enumeration);
 }
 
 }  // namespace
@@ -199,8 +200,7 @@ node* expression_lowering::name(identifier word) {
       rule != nullptr && rule->kind == algorithm_kind::rule ? names_.find<entity>(word.id) : nullptr;
   const type* item_type = schema_.type_of_item(word.id);
   const auto same_name = [&](const identifier& listed) { return listed.id == word.id; };
-  if (population != nullptr && (item_type == nullptr || std::any_of(rule->for_entities.begin(),
-                                                                    rule->for_entities.end(), same_name))) {
+  if (population != nullptr && (item_type == nullptr || std::ranges::any_of(rule->for_entities, same_name))) {
     node* extent = target_.make(op::extent);
     extent->of_entity = population;
     return extent;
@@ -215,7 +215,7 @@ node* expression_lowering::qualified_item(const ast& tree) {
   const type* enumeration = names_.find<type>(qualifier);
   if (enumeration == nullptr) return nullptr;
   const std::vector<symbol>& items = enumeration->base->items;
-  const bool listed = std::find(items.begin(), items.end(), tree.word.id) != items.end();
+  const bool listed = contains(items, tree.word.id);
   const entity* owner = origin_.self != nullptr ? origin_.self->of_entity : nullptr;
   const node* variable = find_variable(qualifier);
   const attribute* member = owner != nullptr ? owner->find(qualifier) : nullptr;

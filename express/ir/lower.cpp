@@ -12,8 +12,6 @@ namespace {
 /// Frames live on the stack.
 constexpr slot_number max_frame_size = 2000;
 
-value integer(std::size_t number) { return value::of(static_cast<std::int64_t>(number)); }
-
 /// The query in a clause of the form "no element satisfies this", or null.
 node* offender_query(routine& target, node& clause) {
   const bool negated = clause.kind == op::logical_not;
@@ -24,8 +22,8 @@ node* offender_query(routine& target, node& clause) {
     std::swap(test.operands[0], test.operands[1]);
   if (test[0].kind != op::size_of || test[0][0].kind != op::query) return nullptr;
   node& query = test[0][0];
-  const bool zero = test[1].is_constant(integer(0));
-  const bool one = test[1].is_constant(integer(1));
+  const bool zero = test[1].is_constant(value::count(0));
+  const bool one = test[1].is_constant(value::count(1));
   if (negated ? (zero && (test.kind == op::greater || test.kind == op::not_equal)) ||
                     (one && test.kind == op::greater_equal)
               : (zero && (test.kind == op::equal || test.kind == op::less_equal)) ||
@@ -219,7 +217,8 @@ class routine_lowering {
     };
     node* result = target_.make(op::repeat, {nullptr, nullptr, nullptr});
     const bool counted = tree.operands.size() > 3;
-    for (std::size_t i = 3; i < tree.operands.size(); ++i) result->operands.push_back(part(i, integer(1)));
+    for (std::size_t i = 3; i < tree.operands.size(); ++i)
+      result->operands.push_back(part(i, value::count(1)));
     if (counted) result->slot = expressions_.declare(tree.word.id, nullptr);
     ++loops_;
     result->operands[0] = statement(tree[0]);
@@ -258,8 +257,8 @@ class routine_lowering {
     const slot_number captured = captured_variables(*callee);
     for (slot_number i = 0; i < arguments.size(); ++i) {
       if (i >= captured && !callee->parameters[i - captured].by_reference) continue;
-      node* result =
-          target_.make(op::index, {target_.make_variable(results), target_.make_constant(integer(i + 1))});
+      node* result = target_.make(
+          op::index, {target_.make_variable(results), target_.make_constant(value::count(i + 1))});
       block->operands.push_back(i < captured ? target_.make_in(i, op::assign, {result})
                                              : assignment(tree.word, clone(target_, *arguments[i]), result));
     }

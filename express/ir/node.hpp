@@ -68,7 +68,7 @@ enum class variant : std::uint8_t {
   condition,     ///< whether one of them, the last parameter, offends.
   fused,         ///< See passes/closures.cpp.
   solve_first,   ///< The values of that parameter for which the function is TRUE;
-  solve_second,  ///< see passes/joins.cpp.
+  solve_second,  ///< see passes/solver.cpp.
 };
 
 /// A unit of IR with its frame: parameters first (SELF, or an algorithm's), then locals, then

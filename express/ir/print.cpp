@@ -2,6 +2,7 @@
 
 #include "express/eval/machine.hpp"
 #include "express/ir/walk.hpp"
+#include "express/rules/names.hpp"
 
 namespace grp::express {
 namespace {
@@ -9,15 +10,13 @@ namespace {
 std::string name_of(const routine& callee) {
   static constexpr std::array suffixes{"",       "/normal", "/source", "/condition",
                                        "/fused", "/solve1", "/solve2"};
-  const code& origin = callee.origin;
-  return fmt::format("{}{}{}{}", origin.owner, origin.owner.empty() ? "" : ".", origin.name.text,
-                     suffixes.at(static_cast<std::size_t>(callee.kind)));
+  return name_of_rule(callee.origin) + suffixes.at(static_cast<std::size_t>(callee.kind));
 }
 
 std::string print_constant(const dictionary& schema, value constant) {
   switch (constant.kind()) {
     case value_kind::unset: return "?";
-    case value_kind::logical: return std::array{"FALSE", "UNKNOWN", "TRUE"}.at(constant.payload());
+    case value_kind::logical: return std::string(name_of(constant.as_logical()));
     case value_kind::integer: return std::to_string(constant.integer());
     case value_kind::real: return fmt::format("{:#}", constant.real());
     case value_kind::enumeration: return std::string(schema.all().symbols.upper(constant.item()));

@@ -2,6 +2,7 @@
 
 #include "express/eval/memo.hpp"
 #include "express/schema/dictionary.hpp"
+#include "express/support/contains.hpp"
 
 namespace grp::express {
 namespace {
@@ -24,9 +25,7 @@ bool equivalent_under(const node& a, const node& b, slot_pairs& bound) {
       (a.kind != op::attribute && a.of_attribute != b.of_attribute))
     return false;
   if (binds_slot(a)) bound.emplace_back(a.slot, b.slot);
-  if (uses_slot(a) && a.slot != b.slot &&
-      std::find(bound.begin(), bound.end(), std::pair(a.slot, b.slot)) == bound.end())
-    return false;
+  if (uses_slot(a) && a.slot != b.slot && !contains(bound, std::pair(a.slot, b.slot))) return false;
   for (std::size_t i = 0; i < a.operands.size(); ++i)
     if (!equivalent_under(a[i], b[i], bound)) return false;
   return true;
@@ -49,8 +48,8 @@ bool binds_slot(const node& tree) {
 }
 
 bool any_node(const node& tree, absl::FunctionRef<bool(const node&)> test) {
-  return test(tree) || std::any_of(tree.operands.begin(), tree.operands.end(),
-                                   [&](const node* each) { return any_node(*each, test); });
+  return test(tree) ||
+         std::ranges::any_of(tree.operands, [&](const node* each) { return any_node(*each, test); });
 }
 
 void rewrite(node*& tree, absl::FunctionRef<node*(node&)> change) {
@@ -71,9 +70,7 @@ std::vector<slot_number> free_slots(const node& tree) {
   if (tree.kind == op::variable) result.push_back(tree.slot);
   for (const node* operand : tree.operands)
     for (const slot_number slot : free_slots(*operand))
-      if (!(binds_slot(tree) && slot == tree.slot) &&
-          std::find(result.begin(), result.end(), slot) == result.end())
-        result.push_back(slot);
+      if (!(binds_slot(tree) && slot == tree.slot) && !contains(result, slot)) result.push_back(slot);
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <sstream>
 
+#include "express/support/contains.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -49,11 +50,6 @@ std::vector<T> list_of(member list) {
   return result;
 }
 
-template <class T>
-bool lists(const std::vector<T>& items, const T& wanted) {
-  return std::find(items.begin(), items.end(), wanted) != items.end();
-}
-
 /// Nothing unless it has all that it needs, and no other members.
 std::optional<erratum> erratum_in(member entry) {
   erratum result{list_of(entry["schemas"]),
@@ -68,7 +64,7 @@ std::optional<erratum> erratum_in(member entry) {
   const auto is_hash = [](const std::string& text) {
     return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
   };
-  if (result.schemas.empty() || !std::all_of(result.schemas.begin(), result.schemas.end(), is_hash) ||
+  if (result.schemas.empty() || !std::ranges::all_of(result.schemas, is_hash) ||
       result.rule.find('.') == std::string::npos || result.reason.empty() || result.replacements.empty() ||
       entry.as_table()->size() != (result.function.empty() ? 4 : 5))
     return std::nullopt;
@@ -97,9 +93,9 @@ std::vector<catalogue_match> catalogue_matches(std::string_view identifier) {
   const std::optional<std::int64_t> version = version_in(identifier);
   std::vector<catalogue_match> matches;
   for (const published_schema& entry : published_schemas()) {
-    const bool named = lists(entry.names, name);
-    if (!named && !lists(entry.nearest_for, name)) continue;
-    const bool edition = !version || entry.versions.empty() || lists(entry.versions, *version);
+    const bool named = contains(entry.names, name);
+    if (!named && !contains(entry.nearest_for, name)) continue;
+    const bool edition = !version || entry.versions.empty() || contains(entry.versions, *version);
     matches.push_back({&entry, named && edition});
   }
   std::stable_partition(matches.begin(), matches.end(),

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "express/errata/errata.hpp"
 #include "express/library/configs.hpp"
 #include "express/support/text.hpp"
 #include "express/syntax/lexer.hpp"
@@ -32,7 +31,7 @@ std::string first_schema_in(const fs::path& file) {
 /// Editors on Windows may save a user's own file in UTF-16.
 source open_text(const fs::path& file) {
   source opened = source::open(file);
-  if (opened.text().starts_with("\xFF\xFE") || opened.text().starts_with("\xFE\xFF"))
+  if (has_utf16_mark(opened.text()))
     throw input_error(fmt::format("{} is UTF-16 text; save it as UTF-8", file.string()));
   return opened;
 }
@@ -67,7 +66,7 @@ schema_library::schema_library(const settings& given) : folders_(given.folders),
   for (const fs::path& file : given.rules) given_.rules.push_back(open_text(file));
   if (given.errata.empty()) return;
   const source errata = open_text(given.errata);
-  check_errata_file(errata);
+  read_errata(errata.text(), errata.name());  // So that its faults are reported under its name.
   given_.errata = errata.text();
 }
 
@@ -119,7 +118,7 @@ std::pair<fs::path, bool> schema_library::locate(std::string_view identifier) {
   const auto is_declaring = [&](const catalogue_match& match) {
     return find_file(match.entry->file) == declaring;
   };
-  if (declaring && std::none_of(matches.begin(), matches.end(), is_declaring)) return {*declaring, false};
+  if (declaring && std::ranges::none_of(matches, is_declaring)) return {*declaring, false};
   if (fetch_ && !matches.empty() && (matches[0].exact || !nearest) &&
       asked_for_.insert(matches[0].entry).second) {
     fetch_(*matches[0].entry);

@@ -15,7 +15,7 @@ void refuse_other_formats(std::string_view text) {
   const auto refuse = [](std::string_view what) { throw input_error(fmt::format("this is {}", what)); };
   const bool wide =
       text.size() >= 4 && ((text[0] == 0) != (text[1] == 0)) && ((text[2] == 0) != (text[3] == 0));
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || wide)
+  if (has_utf16_mark(text) || wide)
     refuse("UTF-16 text, which Part 21 does not allow; save it as ASCII or UTF-8");
   if (text.starts_with("PK\x03\x04")) refuse("a zip archive inside an archive; unpack the outer one");
   if (text.starts_with("\x1F\x8B")) refuse("a gzip archive inside an archive; unpack the outer one");
@@ -88,7 +88,7 @@ void check_order(scanner& text, const std::vector<row*>& rows) {
   std::size_t position = 0;
   for (const std::string_view name : required_records) {
     const auto named = [&](const row* record) { return record->type->name == name; };
-    const auto count = std::count_if(rows.begin(), rows.end(), named);
+    const auto count = std::ranges::count_if(rows, named);
     if (count != 1) {
       if (!text.cut_short)
         text.report(finding_kind::header,

@@ -18,7 +18,7 @@ constexpr bool ends_value(char c) { return c == ',' || c == ')'; }
 
 template <class Test>
 bool consists_of(std::string_view text, Test test) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), test);
+  return !text.empty() && std::ranges::all_of(text, test);
 }
 
 bool is_keyword(std::string_view token) {

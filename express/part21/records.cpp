@@ -213,8 +213,8 @@ bool record_reader::fill_irregular(row& added, const layout& found) {
       given = given.first(std::remove(given.begin(), given.end(), parameter_reader::gap) - given.begin());
     if (given.size() != expected && std::exchange(trusted, false) && !parameters_.has_gap)
       text_.report(finding_kind::attribute, record_line_,
-                   fmt::format("{} has {} attribute{}, but the record gives {}", found.parts[part], expected,
-                               expected == 1 ? "" : "s", given.size()));
+                   fmt::format("{} has {}, but the record gives {}", found.parts[part],
+                               counted(expected, "attribute"), given.size()));
     for (std::size_t i = 0; i < std::min(expected, given.size()); ++i)
       added.cells()[found.slots[first_slot + i]] = given[i];
     first_parameter = part_ends_[part];
@@ -231,7 +231,7 @@ void record_reader::map_parts(layout& result, const std::vector<const entity*>& 
     for (const attribute* stored : part->own_stored()) result.slots.push_back(result.type->slot_of(*stored));
   }
   for (const entity* needed : result.type->entities) {
-    const auto times = std::count(parts.begin(), parts.end(), needed);
+    const auto times = std::ranges::count(parts, needed);
     if (times == 1) continue;
     result.problem = times == 0
                          ? fmt::format("the complex instance lacks its supertype {}", needed->name.text)

@@ -1,7 +1,7 @@
 #include "express/eval/handlers.hpp"
 #include "express/eval/machine.hpp"
-#include "express/eval/references.hpp"
 #include "express/passes/passes.hpp"
+#include "express/support/contains.hpp"
 
 namespace grp::express {
 namespace {
@@ -12,7 +12,7 @@ bool is_foldable(const node& tree) {
   const bool pure = tree.kind == op::add || tree.kind == op::subtract || tree.kind == op::negate ||
                     tree.kind == op::aggregate ||
                     (tree.kind == op::conform && tree.static_type->base->kind != type_kind::array);
-  return pure && std::all_of(tree.operands.begin(), tree.operands.end(), is_constant);
+  return pure && std::ranges::all_of(tree.operands, is_constant);
 }
 
 /// `a(...) || b(...)` as one constructor.
@@ -26,8 +26,7 @@ node* join_constructors(const dictionary& schema, routine& target, node& combina
     for (std::size_t i = 0; i < side->slots.size(); ++i) {
       const member& stored = side->of_shape->members[side->slots[i]];
       const std::uint32_t slot = joined->of_shape->slot_of(*stored.effective);
-      const bool repeated =
-          std::find(joined->slots.begin(), joined->slots.end(), slot) != joined->slots.end();
+      const bool repeated = contains(joined->slots, slot);
       if (repeated || joined->of_shape->members[slot].effective != stored.effective) return &combination;
       joined->slots.push_back(slot);
       joined->operands.push_back(side->operands[i]);
@@ -41,8 +40,7 @@ node* constructor_of(program& in, routine& target, node& operand) {
   const bool in_constant = target.origin.self == nullptr && target.origin.body == nullptr;
   if (operand.kind != op::named_constant || in_constant) return &operand;
   const node& body = *in.compiled(operand.callee->origin, variant::normal).body;
-  const bool plain =
-      body.kind == op::construct && std::all_of(body.operands.begin(), body.operands.end(), is_constant);
+  const bool plain = body.kind == op::construct && std::ranges::all_of(body.operands, is_constant);
   return plain ? clone(target, body) : &operand;
 }
 
@@ -80,19 +78,6 @@ void fold_constants(program& in, routine& target) {
         each.operands[i] = folded(*target.make(op::conform, {each.operands[i]}, &declared));
     }
     return is_foldable(each) ? folded(each) : &each;
-  });
-}
-
-void resolve_roles(program& in, routine& target) {
-  rewrite(target.body, [&](node& each) {
-    if (each.kind != op::used_in || each[1].kind != op::constant || !each[1].constant.is(value_kind::string))
-      return &each;
-    const indexes::role role = find_role(in.schema(), each[1].constant.text());
-    if (role.through == nullptr && each[1].constant.size() > 0) return &each;
-    node* users = target.make(op::users, {each.operands[0]});
-    users->of_attribute = role.through;
-    users->of_entity = role.user;
-    return users;
   });
 }
 

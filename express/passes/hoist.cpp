@@ -1,4 +1,5 @@
 #include "express/passes/passes.hpp"
+#include "express/support/contains.hpp"
 
 namespace grp::express {
 namespace {
@@ -33,16 +34,14 @@ class hoister {
         tree.kind == op::builtin)
       return true;
     if (tree.kind == op::by_type) return is_costly(tree[0]);
-    return std::any_of(tree.operands.begin(), tree.operands.end(),
-                       [&](const node* each) { return is_costly(*each); });
+    return std::ranges::any_of(tree.operands, [&](const node* each) { return is_costly(*each); });
   }
 
   /// How many of the loops around it, from the outermost, a tree must stay inside.
   std::size_t loops_needed(const node& tree) const {
     const std::vector<slot_number> inputs = free_slots(tree);
     std::size_t needed = loops_.size();
-    while (needed > 0 && std::find(inputs.begin(), inputs.end(), loops_[needed - 1].element) == inputs.end())
-      --needed;
+    while (needed > 0 && !contains(inputs, loops_[needed - 1].element)) --needed;
     return needed;
   }
 

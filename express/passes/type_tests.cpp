@@ -1,4 +1,5 @@
 #include "express/passes/passes.hpp"
+#include "express/support/contains.hpp"
 
 namespace grp::express {
 namespace {
@@ -33,8 +34,8 @@ bool sees_only_type(const node& tree, slot_number parameter) {
   if ((tree.kind == op::type_of || tree.kind == op::exists) && tree[0].is_variable(parameter)) return true;
   return !tree.is_variable(parameter) && tree.kind != op::extent &&
          !(tree.kind == op::assign && tree.slot == parameter) &&
-         std::all_of(tree.operands.begin(), tree.operands.end(),
-                     [&](const node* each) { return sees_only_type(*each, parameter); });
+         std::ranges::all_of(tree.operands,
+                             [&](const node* each) { return sees_only_type(*each, parameter); });
 }
 
 class test_finder {
@@ -60,15 +61,14 @@ class test_finder {
  private:
   bool is_subject(node*& candidate) {
     const auto is_element = [&](slot_number slot) { return reads(*candidate, slot); };
-    if (std::any_of(elements_.begin(), elements_.end(), is_element)) return false;
+    if (std::ranges::any_of(elements_, is_element)) return false;
     subjects_.push_back(&candidate);
     return equivalent(**subjects_.front(), *candidate);
   }
 
   bool depends_only_on_type(node& tree) {
     if (tree.kind == op::type_of) return is_subject(tree.operands[0]);
-    if (tree.kind == op::variable)
-      return std::find(elements_.begin(), elements_.end(), tree.slot) != elements_.end();
+    if (tree.kind == op::variable) return contains(elements_, tree.slot);
     if (tree.kind == op::query) elements_.push_back(tree.slot);
     if (tree.kind != op::call && !is_pure_operator(tree.kind)) return false;
     for (slot_number i = 0; i < tree.operands.size(); ++i) {

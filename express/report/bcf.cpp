@@ -23,7 +23,7 @@ std::string uuid_for(std::string_view name) {
 }
 
 bool is_ifc_guid(std::string_view id) {
-  return id.size() == 22 && std::all_of(id.begin(), id.end(), [](char c) { return is_word(c) || c == '$'; });
+  return id.size() == 22 && std::ranges::all_of(id, [](char c) { return is_word(c) || c == '$'; });
 }
 
 /// A topic must have a date. The model's own keeps the report the same from run to run.
@@ -43,7 +43,7 @@ class bcf_writer : public format_writer {
   }
 
   void add(const file_report& file) override {
-    file_name_ = printable(std::filesystem::path(file.path).filename().string(), 255);
+    file_name_ = printable_file_name(file.path);
     date_ = date_of(file.path);
     const std::string verdict = file_name_ + ": " + verdict_of(file);
     if (!file.failure.empty() || file.nearest_match)

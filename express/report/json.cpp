@@ -79,7 +79,7 @@ class json_writer : public format_writer {
   void add_string(std::string_view lead, const std::string& text) {
     const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
     text_.append(lead);
-    if (std::all_of(text.begin(), text.end(), is_plain))
+    if (std::ranges::all_of(text, is_plain))
       text_.append("\"").append(text).append("\"");
     else
       text_.append(dump(text));

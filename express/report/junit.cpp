@@ -19,8 +19,8 @@ class junit_writer : public format_writer {
     const std::string path = printable(file.path, 4096);
     const bool unchecked = !file.failure.empty() || (file.nearest_match && !file.nearest_match_known);
     const auto count = [&](std::string_view element) {
-      return std::count_if(file.found.begin(), file.found.end(),
-                           [&](const finding_group& group) { return element_of(group.about) == element; });
+      return std::ranges::count_if(
+          file.found, [&](const finding_group& group) { return element_of(group.about) == element; });
     };
     out_ << fmt::format("<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n",
                         escape_xml(path), file.found.size() + 1, count("failure"),
@@ -29,8 +29,7 @@ class junit_writer : public format_writer {
              verdict_of(file));
     for (const finding_group& group : file.found)
       add_case(path, heading_of(group.about) + (group.about.known ? " (in the baseline)" : ""),
-               element_of(group.about), fmt::format("{} finding{}", group.count, group.count == 1 ? "" : "s"),
-               text_of_group(path, group));
+               element_of(group.about), counted(group.count, "finding"), text_of_group(path, group));
     out_ << "</testsuite>\n";
   }
 
@@ -58,25 +57,6 @@ class junit_writer : public format_writer {
 
 std::unique_ptr<format_writer> make_junit_writer(std::ostream& out) {
   return std::make_unique<junit_writer>(out);
-}
-
-std::string escape_xml(std::string_view text) {
-  std::string escaped;
-  escaped.reserve(text.size());
-  for (const char c : text) {
-    switch (c) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      case '\xBE':
-      case '\xBF':
-        escaped += escaped.ends_with("\xEF\xBF") ? '\xBD' : c;
-        break;  // XML has no U+FFFE or U+FFFF.
-      default: escaped += static_cast<unsigned char>(c) < ' ' && c != '\n' ? ' ' : c;
-    }
-  }
-  return escaped;
 }
 
 }  // namespace grp::express

@@ -12,10 +12,6 @@ namespace {
 constexpr std::size_t line_width = 100;
 constexpr std::size_t longest_path = 4096;
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void append_wrapped(std::string& out, std::string_view margin, std::string_view text) {
   while (!text.empty()) {
     std::size_t end = text.size() <= line_width ? text.size() : text.rfind(' ', line_width);

@@ -48,7 +48,7 @@ std::string why_broken(const subtype_constraint& constraint, const entity& super
                        const shape& combination) {
   const std::string_view name = supertype.name.text;
   const auto below = [&](const entity* other) { return other != &supertype && other->is_a(supertype); };
-  if (constraint.abstract && std::none_of(combination.entities.begin(), combination.entities.end(), below))
+  if (constraint.abstract && std::ranges::none_of(combination.entities, below))
     return fmt::format("{} is abstract: only its subtypes have instances", name);
 
   const std::string source = constraint.name ? fmt::format("subtype constraint {}", constraint.name.text)
@@ -57,8 +57,7 @@ std::string why_broken(const subtype_constraint& constraint, const entity& super
     const entity* subtype = constraint.names->find<entity>(listed.id);
     return subtype != nullptr && combination.is(*subtype);
   };
-  if (!constraint.total_over.empty() &&
-      std::none_of(constraint.total_over.begin(), constraint.total_over.end(), present))
+  if (!constraint.total_over.empty() && std::ranges::none_of(constraint.total_over, present))
     return fmt::format("every {} must be one of the TOTAL_OVER subtypes of {}", name, source);
 
   if (constraint.expression == nullptr) return {};
@@ -78,7 +77,7 @@ const entity* unrelated_leaf(std::vector<const entity*> leaves) {
   absl::flat_hash_set<const entity*> linked{leaves.front()};
   const auto link = [&](const entity* leaf) {
     const auto known = [&](const entity* ancestor) { return linked.contains(ancestor); };
-    if (std::none_of(leaf->ancestry.begin(), leaf->ancestry.end(), known)) return false;
+    if (std::ranges::none_of(leaf->ancestry, known)) return false;
     linked.insert(leaf->ancestry.begin(), leaf->ancestry.end());
     return true;
   };

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "express/support/contains.hpp"
 #include "express/syntax/ast.hpp"
 
 namespace grp::express {
@@ -139,6 +140,9 @@ struct attribute {
   const entity* user = nullptr;     ///< Of an inverse: who refers, and
   const attribute* role = nullptr;  ///< through which original attribute.
   const text_fault* fault = nullptr;
+
+  /// Whether it has a place of its own in a record.
+  bool has_slot() const { return kind == attribute_kind::stored && !redeclares; }
 };
 
 struct unique_rule {
@@ -170,9 +174,7 @@ struct entity {
   std::vector<const subtype_constraint*> constraints;
   const text_fault* fault = nullptr;  ///< Its layout is unknown.
 
-  bool is_a(const entity& other) const {
-    return std::find(ancestry.begin(), ancestry.end(), &other) != ancestry.end();
-  }
+  bool is_a(const entity& other) const { return contains(ancestry, &other); }
 
   /// Its own or inherited attribute of that name, as last redeclared.
   const attribute* find(symbol wanted) const {
@@ -186,10 +188,16 @@ struct entity {
   std::vector<const attribute*> own_stored() const {
     std::vector<const attribute*> result;
     for (const attribute* candidate : attributes)
-      if (candidate->kind == attribute_kind::stored && !candidate->redeclares) result.push_back(candidate);
+      if (candidate->has_slot()) result.push_back(candidate);
     return result;
   }
 };
+
+/// The type that an entity or a defined type stands for, or else null.
+inline const type* as_type(const declaration& found) {
+  if (const auto* named = std::get_if<entity*>(&found)) return (*named)->as_type;
+  return std::holds_alternative<type*>(found) ? std::get<type*>(found) : nullptr;
+}
 
 struct variable {
   identifier name;

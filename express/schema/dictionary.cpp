@@ -4,16 +4,12 @@
 
 #include "express/schema/interfaces.hpp"
 #include "express/schema/resolver.hpp"
+#include "express/support/contains.hpp"
 #include "express/support/text.hpp"
 #include "express/syntax/parser.hpp"
 
 namespace grp::express {
 namespace {
-
-const type* as_type(const declaration& found) {
-  if (const auto* named = std::get_if<entity*>(&found)) return (*named)->as_type;
-  return std::holds_alternative<type*>(found) ? std::get<type*>(found) : nullptr;
-}
 
 bool holds(const source& file, const char* where) {
   return std::less_equal<>()(file.text().data(), where) &&
@@ -82,9 +78,7 @@ void dictionary::select_governed() {
   std::vector<const schema_unit*> needed{root_};
   for (const schema_unit& unit : all_.units)
     if (is_rule_schema(unit)) needed.push_back(&unit);
-  const auto is_needed = [&](const schema_unit* unit) {
-    return std::find(needed.begin(), needed.end(), unit) != needed.end();
-  };
+  const auto is_needed = [&](const schema_unit* unit) { return contains(needed, unit); };
   for (std::size_t i = 0; i < needed.size(); ++i) {
     for (const interface& spec : needed[i]->interfaces) {
       const schema_unit* from = find_unit(all_, spec.from.id);
@@ -96,8 +90,7 @@ void dictionary::select_governed() {
     const auto in_unit = [&](const schema_unit* unit) { return holds(file_of(*unit), fault->where); };
     const auto in_file = [&](const source& file) { return holds(file, fault->where); };
     const auto rule_files = std::span(files_).subspan(given_schemas_, sources_.rules.size());
-    if (std::any_of(needed.begin(), needed.end(), in_unit) ||
-        std::any_of(rule_files.begin(), rule_files.end(), in_file))
+    if (std::ranges::any_of(needed, in_unit) || std::ranges::any_of(rule_files, in_file))
       loose_faults_.push_back(fault);
   }
 
@@ -116,8 +109,7 @@ void dictionary::select_governed() {
     const auto is_interfaced = [&](const identifier& name) {
       return interfaced.contains(as_type(rule.names.find(name.id)));
     };
-    if (unit == root_ || is_rule_schema(*unit) ||
-        std::all_of(rule.for_entities.begin(), rule.for_entities.end(), is_interfaced))
+    if (unit == root_ || is_rule_schema(*unit) || std::ranges::all_of(rule.for_entities, is_interfaced))
       global_rules_.push_back(&rule);
   }
 }
@@ -166,7 +158,7 @@ std::vector<std::string> dictionary::qualified_names(const type& named) const {
   std::vector<symbol> spellings{named.name.id};
   if (const auto renamed = aliases_.find(&named); renamed != aliases_.end())
     for (const symbol alias : renamed->second)
-      if (std::find(spellings.begin(), spellings.end(), alias) == spellings.end()) spellings.push_back(alias);
+      if (!contains(spellings, alias)) spellings.push_back(alias);
   std::vector<std::string> result;
   for (const schema_unit& unit : all_.units)
     for (const symbol spelling : spellings)
@@ -197,7 +189,7 @@ const shape& dictionary::shape_of(std::vector<const entity*> entities) const {
   std::vector<const entity*> leaves;
   for (const entity* part : entities) {
     const auto below = [&](const entity* other) { return other != part && other->is_a(*part); };
-    if (std::none_of(entities.begin(), entities.end(), below)) leaves.push_back(part);
+    if (std::ranges::none_of(entities, below)) leaves.push_back(part);
   }
   const std::lock_guard lock(shapes_mutex_);
   if (shapes_.size() == max_shapes && !shapes_.contains(leaves))
@@ -217,8 +209,8 @@ schema_fault dictionary::locate(const text_fault& fault) const {
 
 std::string dictionary::describe(const text_fault& fault) const {
   const schema_fault found = locate(fault);
-  return fmt::format("{}:{}:{}: {}", printable(std::filesystem::path(found.file).filename().string(), 255),
-                     found.line, found.column, found.message);
+  return fmt::format("{}:{}:{}: {}", printable_file_name(found.file), found.line, found.column,
+                     found.message);
 }
 
 }  // namespace grp::express

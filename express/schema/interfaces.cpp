@@ -19,8 +19,7 @@ bool import_from(schema_unit& into, const interface& spec, const schema_unit& fr
       changed |= make_visible(into, item.alias.id, found, spec.use);
   if (!spec.items.empty()) return changed;
   for (const auto& [name, what] : from.names.names) {
-    const bool named_type = std::holds_alternative<entity*>(what) || std::holds_alternative<type*>(what);
-    if ((named_type || !spec.use) && !from.referenced.contains(name))
+    if ((as_type(what) != nullptr || !spec.use) && !from.referenced.contains(name))
       changed |= make_visible(into, name, what, spec.use);
   }
   return changed;
@@ -64,10 +63,7 @@ absl::flat_hash_set<const type*> interfaced_types(const schema_unit& root) {
   const auto need = [&](const type* needed) {
     if (needed != nullptr && found.insert(needed).second) pending.push_back(needed);
   };
-  for (const auto& [name, what] : root.names.names) {
-    if (const auto* visible = std::get_if<entity*>(&what)) need((*visible)->as_type);
-    if (const auto* visible = std::get_if<type*>(&what)) need(*visible);
-  }
+  for (const auto& [name, what] : root.names.names) need(as_type(what));
   while (!pending.empty()) {
     const type& next = *pending.back();
     pending.pop_back();

@@ -3,6 +3,7 @@
 #include <grp/express/source.hpp>
 
 #include <fmt/core.h>
+#include "express/support/contains.hpp"
 
 namespace grp::express {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::size_t max_types = 65'000;
 
 template <class T>
 void add_once(std::vector<T>& list, const T& item) {
-  if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+  if (!contains(list, item)) list.push_back(item);
 }
 
 /// Declarations point at each other as const, for their readers. Only this stage completes them.
@@ -45,16 +46,11 @@ class resolver {
     return all_.record({at.text.data(), fmt::format("{} {}", at.text, problem)});
   }
 
-  static const type* find_type(const scope& names, symbol name) {
-    const entity* named = names.find<entity>(name);
-    return named != nullptr ? named->as_type : names.find<type>(name);
-  }
-
   // -- types ------------------------------------------------------------------------------------
 
   void bind(const type*& reference) {
     if (reference == nullptr || reference->kind != type_kind::named) return;
-    if (const type* found = find_type(*reference->names, reference->name.id)) {
+    if (const type* found = as_type(reference->names->find(reference->name.id))) {
       reference = found;
       return;
     }
@@ -87,7 +83,7 @@ class resolver {
     for (const identifier& name : from.listed) {
       if (from.kind == type_kind::enumeration)
         to.items.push_back(name.id);
-      else if (const type* member = find_type(*from.names, name.id))
+      else if (const type* member = as_type(from.names->find(name.id)))
         to.members.push_back(member);
       else if (&to == &from)
         to.fault = fault(name, "is not a known type or entity");
@@ -148,11 +144,11 @@ class resolver {
       changed = false;
       for (type* next : composite) {
         type& each = *next;
-        if (!each.has_select_rules && std::any_of(each.members.begin(), each.members.end(), constrains))
+        if (!each.has_select_rules && std::ranges::any_of(each.members, constrains))
           changed = each.has_select_rules = true;
         if (each.has_rules) continue;
-        each.has_rules = !each.rules.empty() || marked(each.element) ||
-                         std::any_of(each.members.begin(), each.members.end(), marked);
+        each.has_rules =
+            !each.rules.empty() || marked(each.element) || std::ranges::any_of(each.members, marked);
         changed |= each.has_rules;
       }
     }

@@ -7,10 +7,6 @@
 namespace grp::express {
 namespace {
 
-bool has_slot(const attribute& declared) {
-  return declared.kind == attribute_kind::stored && !declared.redeclares;
-}
-
 void lay_out(shape& result, const dictionary& schema) {
   const auto for_each_attribute = [&](auto visit) {
     for (const entity* part : result.entities)
@@ -21,11 +17,11 @@ void lay_out(shape& result, const dictionary& schema) {
     result.members.push_back({declared.declared->tag, &declared, {&declared}});
   };
   for_each_attribute([&](const attribute& declared) {
-    if (has_slot(declared)) add(declared);
+    if (declared.has_slot()) add(declared);
   });
   result.slots = static_cast<std::uint32_t>(result.members.size());
   for_each_attribute([&](const attribute& declared) {
-    if (has_slot(declared)) return;
+    if (declared.has_slot()) return;
     if (declared.original == &declared) return add(declared);
     member& inherited = result.members[result.positions[declared.key]];
     inherited.declarations.push_back(&declared);

@@ -7,7 +7,6 @@
 namespace grp::express {
 
 class dictionary;
-class value;
 
 /// An attribute as one combination of entities has it.
 struct member {

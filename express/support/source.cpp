@@ -7,16 +7,15 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdint>
 #include <cstring>
-#include <mutex>
 #include <utility>
 
 #include "express/support/archive.hpp"
+#include "express/support/pages.hpp"
 #include "express/support/text.hpp"
+#include "express/support/truncation_guard.hpp"
 
 namespace grp::express {
 namespace {
@@ -26,59 +25,6 @@ constexpr std::size_t smallest_mapped_file = std::size_t{4} << 20;
 
 /// A stream may be endless, so one that is plainly something else is not read to the limit.
 constexpr std::size_t longest_opening = std::size_t{4} << 20;
-
-std::uintptr_t page_size() { return static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE)); }
-
-/// Reading a mapped file that has since been cut short raises SIGBUS. The handler puts zeros in
-/// place of the lost pages, which readers take for the end of the text, and `changed` tells the rest.
-class truncation_guard {
- public:
-  /// Returns false if too many files are mapped at once.
-  bool watch(std::string_view mapping) {
-    static std::once_flag installed;
-    std::call_once(installed, [] {
-      struct sigaction action {};
-      action.sa_sigaction = on_bus_error;
-      action.sa_flags = SA_SIGINFO;
-      sigaction(SIGBUS, &action, &previous_);
-    });
-    for (range& candidate : ranges_) {
-      const char* unused = nullptr;
-      if (!candidate.begin.compare_exchange_strong(unused, mapping.data())) continue;
-      candidate.end = mapping.data() + mapping.size();
-      mine_ = &candidate;
-      return true;
-    }
-    return false;
-  }
-
-  void forget() {
-    if (mine_ == nullptr) return;
-    mine_->end = nullptr;
-    std::exchange(mine_, nullptr)->begin = nullptr;
-  }
-
- private:
-  struct range {
-    std::atomic<const char*> begin;
-    std::atomic<const char*> end;
-  };
-
-  static void on_bus_error(int, siginfo_t* info, void*) {
-    char* address = static_cast<char*>(info->si_addr);
-    for (const range& watched : ranges_) {
-      if (address < watched.begin.load() || address >= watched.end.load()) continue;
-      char* page = address - reinterpret_cast<std::uintptr_t>(address) % page_size();
-      const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
-      if (mmap(page, watched.end.load() - page, PROT_READ, flags, -1, 0) != MAP_FAILED) return;
-    }
-    sigaction(SIGBUS, &previous_, nullptr);
-  }
-
-  static inline std::array<range, 256> ranges_;
-  static inline struct sigaction previous_;
-  range* mine_ = nullptr;
-};
 
 }  // namespace
 

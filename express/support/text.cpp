@@ -44,4 +44,12 @@ std::string printable(std::string_view bytes, std::size_t limit) {
   return valid;
 }
 
+std::string printable_file_name(std::string_view path) {
+  return printable(path.substr(path.rfind('/') + 1), 255);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
 }  // namespace grp::express

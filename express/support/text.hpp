@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -25,10 +26,14 @@ constexpr int hex_value(char c) {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+constexpr bool has_utf16_mark(std::string_view text) {
+  return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+}
+
 constexpr bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }
 
 inline std::size_t count_characters(std::string_view utf8) {
-  return std::count_if(utf8.begin(), utf8.end(), starts_character);
+  return std::ranges::count_if(utf8, starts_character);
 }
 
 /// Counts LF, CR LF and a lone CR as one line end each.
@@ -44,5 +49,11 @@ bool is_utf8(std::string_view bytes);
 /// Makes any bytes safe to print on one line: valid UTF-8, with a space for each run of white space
 /// and control characters, and cut after `limit` characters.
 std::string printable(std::string_view bytes, std::size_t limit = 60);
+
+/// The name of a file without its folder, safe to print.
+std::string printable_file_name(std::string_view path);
+
+/// "1 rule" or "2 rules".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 }  // namespace grp::express

@@ -1,4 +1,4 @@
-#include "express/explain/rule_files.hpp"
+#include "express/rules/rule_files.hpp"
 
 #include <fmt/core.h>
 
@@ -50,10 +50,6 @@ std::string last_remark(std::string_view gap) {
   return printable(remark, 1000);
 }
 
-std::string file_name(const source& file) {
-  return printable(std::filesystem::path(file.name()).filename().string(), 255);
-}
-
 /// A test for 'IFC4.IfcWall' or 'IFC4.IFCWAL' is FALSE for every instance, and so passes for a rule that
 /// holds.
 void add_misspelt_names(const dictionary& schema, const source& file, std::vector<std::string>& messages) {
@@ -73,7 +69,8 @@ void add_misspelt_names(const dictionary& schema, const source& file, std::vecto
     if (exists && (is_role || name == written)) continue;
     const std::string_view before(file.text().data(), next.text.data());
     messages.push_back(fmt::format(
-        "{}:{}: '{}' {}", file_name(file), count_line_ends(before) + 1, printable(written, 200),
+        "{}:{}: '{}' {}", printable_file_name(file.name()), count_line_ends(before) + 1,
+        printable(written, 200),
         exists ? "matches no type, as TYPEOF gives names in upper case" : "names nothing in its schema"));
     return;
   }
@@ -116,7 +113,7 @@ std::vector<std::string> idle_rule_files(const dictionary& schema) {
           schema.find_keyword(schema.all().symbols.upper(listed->name.id)) == listed->as_type)
         continue;
       messages.push_back(fmt::format("{}: rule {} is for {} of schema {}, but the model's schema is {}",
-                                     file_name(file), rule->compiled->name.text, name.text,
+                                     printable_file_name(file.name()), rule->compiled->name.text, name.text,
                                      listed->names->unit->name.text, schema.root()->name.text));
       break;
     }
@@ -124,8 +121,8 @@ std::vector<std::string> idle_rule_files(const dictionary& schema) {
   for (const source& file : schema.sources().rules) {
     add_misspelt_names(schema, file, messages);
     if (!with_rules.contains(file.name()))
-      messages.push_back(
-          fmt::format("{} has no RULE; only the global rules of a rule schema are applied", file_name(file)));
+      messages.push_back(fmt::format("{} has no RULE; only the global rules of a rule schema are applied",
+                                     printable_file_name(file.name())));
   }
   return messages;
 }

@@ -1,9 +1,11 @@
-#include "express/errata/errata.hpp"
+#include "express/rules/errata.hpp"
 
 #include <fmt/core.h>
 
-#include "express/check/inspector.hpp"
+#include <map>
+#include <mutex>
 #include "express/library/configs.hpp"
+#include "express/rules/names.hpp"
 #include "express/support/sha256.hpp"
 #include "express/support/text.hpp"
 #include "express/syntax/code_parser.hpp"
@@ -35,8 +37,6 @@ std::string_view statements_of(const algorithm& function, const source& file) {
 }
 
 }  // namespace
-
-void check_errata_file(const source& file) { read_errata(file.text(), file.name()); }
 
 struct errata::state {
   explicit state(const dictionary& declared) : schema(declared) {}
@@ -149,8 +149,7 @@ errata::~errata() = default;
 const std::string* errata::defect_of(const code& rule) {
   const std::lock_guard lock(state_->mutex);
   const std::vector<erratum>& entries = state_->listed();
-  if (std::none_of(entries.begin(), entries.end(),
-                   [&](const erratum& each) { return state::is_named(rule, each); }))
+  if (std::ranges::none_of(entries, [&](const erratum& each) { return state::is_named(rule, each); }))
     return nullptr;
   state_->apply();
   const auto found = state_->defects.find(&rule);
@@ -176,37 +175,6 @@ program& errata::corrected(pass_set passes) {
       for (std::size_t kind = 0; kind < program::variants; ++kind)
         entry->second.find(correction, static_cast<variant>(kind));
   return entry->second;
-}
-
-struct second_opinion::evaluator {
-  evaluator(program& routines, const model& population)
-      : tables(routines.capacity(), population.size()), m(routines, &population, &tables) {}
-
-  memo_tables tables;
-  machine m;
-};
-
-second_opinion::second_opinion(errata& known, pass_set passes, const model& population)
-    : known_(known), passes_(passes), population_(population) {}
-second_opinion::~second_opinion() = default;
-
-const topic& second_opinion::judge(const topic& violated, const code& rule,
-                                   absl::FunctionRef<value(machine&)> evaluate) {
-  auto excused = excused_.find(&violated);
-  if (excused == excused_.end()) {
-    const std::string* defect = known_.defect_of(rule);
-    excused = excused_.emplace(&violated, nullptr).first;
-    if (defect != nullptr)
-      excused->second = std::make_unique<topic>(topic{violated.kind, violated.rule, violated.text, *defect});
-  }
-  if (excused->second == nullptr) return violated;
-  if (evaluator_ == nullptr) evaluator_ = std::make_unique<evaluator>(known_.corrected(passes_), population_);
-  machine& m = evaluator_->m;
-  const machine::scratch_scope scope(m);
-  m.begin();
-  const bool holds = evaluate(m).as_logical() != logical::no && m.raised == nullptr;
-  scope.release();
-  return holds ? *excused->second : violated;
 }
 
 }  // namespace grp::express

@@ -1,9 +1,9 @@
-#include "express/explain/selection.hpp"
+#include "express/rules/selection.hpp"
 
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include "express/check/inspector.hpp"
+#include "express/rules/names.hpp"
 #include "express/support/text.hpp"
 
 namespace grp::express {
@@ -33,8 +33,7 @@ bool names(const std::string& pattern, const subject& it) {
 }
 
 bool any_names(const std::vector<std::string>& patterns, const subject& it) {
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const std::string& each) { return names(each, it); });
+  return std::ranges::any_of(patterns, [&](const std::string& each) { return names(each, it); });
 }
 
 bool selects(const rule_selection& selection, const subject& it) {
@@ -48,7 +47,7 @@ subject subject_of(finding_kind kind, const code& rule) {
 /// The kind of a rule's violations.
 finding_kind kind_of(const dictionary& schema, const code& rule) {
   const auto& unique = schema.all().unique_rules;
-  if (std::any_of(unique.begin(), unique.end(), [&](const unique_rule& each) { return each.key == &rule; }))
+  if (std::ranges::any_of(unique, [&](const unique_rule& each) { return each.key == &rule; }))
     return finding_kind::unique;
   return rule.body != nullptr ? finding_kind::global : finding_kind::where;
 }
@@ -66,11 +65,12 @@ bool names_anything(const std::string& pattern, const dictionary& schema) {
   const auto& codes = schema.all().codes;
   const auto& attributes = schema.all().attributes;
   return kind_named(pattern) ||
-         std::any_of(codes.begin(), codes.end(),
-                     [&](const code& each) {
-                       return !each.owner.empty() && names(pattern, subject_of(finding_kind::where, each));
-                     }) ||
-         std::any_of(attributes.begin(), attributes.end(), [&](const attribute& each) {
+         std::ranges::any_of(codes,
+                             [&](const code& each) {
+                               return !each.owner.empty() &&
+                                      names(pattern, subject_of(finding_kind::where, each));
+                             }) ||
+         std::ranges::any_of(attributes, [&](const attribute& each) {
            return names(
                pattern,
                {finding_kind::attribute, fmt::format("{}.{}", each.owner->name.text, each.name.text), {}});
@@ -82,7 +82,7 @@ bool may_hide_records(const finding_group& group, const model& population) {
   const bool of_reader = group.about.rule.empty() && group.about.kind != finding_kind::header;
   const auto between_records = [](const finding& each) { return !each.instance; };
   return of_reader && (population.has_damage() || group.count > group.listed.size() ||
-                       std::any_of(group.listed.begin(), group.listed.end(), between_records));
+                       std::ranges::any_of(group.listed, between_records));
 }
 
 }  // namespace
