@@ -121,7 +121,7 @@ milliseconds run_once(caf::actor_system& system, const std::vector<member>& work
 
 }  // namespace
 
-std::vector<milliseconds> run_farm(const profile& tasks, farm_setup& setup) {
+farm_result run_farm(const profile& tasks, const farm_setup& setup) {
   caf::actor_system_config config;
   configure(config, grpbench, setup.where);
   caf::actor_system system{config};
@@ -131,8 +131,9 @@ std::vector<milliseconds> run_farm(const profile& tasks, farm_setup& setup) {
               setup.where,
               {.service = "sleeper", .total_members = static_cast<std::uint32_t>(setup.slowdowns.size())}};
   auto workers = choose_workers(here, others, setup);
-  setup.slowdowns.resize(workers.size());
-  setup.nodes = others.nodes().size();
+  farm_result result{setup.slowdowns, 0, setup.where.local_nodes > 0};
+  result.slowdowns.resize(workers.size());
+  for (const auto& x : others.nodes()) result.nodes += x.state == crew_node::presence::present ? 1 : 0;
   for (std::size_t i = 0; i < workers.size(); ++i)
     caf::anon_send(workers[i].handle, caf::put_atom_v, setup.slowdowns[i]);
 
@@ -140,9 +141,8 @@ std::vector<milliseconds> run_farm(const profile& tasks, farm_setup& setup) {
   std::vector<task> all;
   all.reserve(tasks.tasks.size());
   for (auto time : tasks.tasks) all.push_back({all.size(), time, payload});
-  std::vector<milliseconds> times;
-  while (times.size() < setup.repeat) times.push_back(run_once(system, workers, all));
-  return times;
+  while (result.runs.size() < setup.repeat) result.runs.push_back(run_once(system, workers, all));
+  return result;
 }
 
 std::optional<int> run_node_command(int argc, char** argv) {

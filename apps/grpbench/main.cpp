@@ -86,8 +86,7 @@ void farm(farm_arguments& x) {
   if (!x.save_to.empty()) save(tasks, x.save_to);
   x.setup.slowdowns.assign(x.workers, 1);
   x.setup.slowdowns.front() = x.slow_worker;
-  auto runs = run_farm(tasks, x.setup);
-  auto report = (x.format == "json" ? json_report : table_report)(tasks, x.setup, runs);
+  auto report = (x.format == "json" ? json_report : table_report)(tasks, run_farm(tasks, x.setup));
   if (std::fputs(report.c_str(), stdout) == EOF || std::fflush(stdout) != 0) {
     throw std::runtime_error{"cannot write the report"};
   }

@@ -18,6 +18,7 @@ namespace grp::bench {
 namespace {
 
 constexpr std::string_view magic = "grpbench-profile 1";
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view payload_label = "payload-bytes ";
 
 std::optional<std::uint64_t> parse_number(std::string_view text, std::uint64_t limit) {
@@ -68,16 +69,19 @@ profile load(const std::filesystem::path& file) {
   if (!in) throw std::runtime_error{fmt::format("cannot read {}: {}", file.string(), std::strerror(errno))};
   std::size_t line_number = 0;
   char buffer[64];
-  auto next_line = [&] {
+  auto next_line = [&]() -> std::string_view {
     ++line_number;
-    return in.getline(buffer, sizeof buffer) ? std::optional<std::string_view>{buffer} : std::nullopt;
+    if (!in.getline(buffer, sizeof buffer)) return {};
+    std::string_view line = buffer;
+    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    return line.substr(0, line.find_last_not_of(" \r") + 1);
   };
   auto expected = [&](std::string_view what) {
     return std::runtime_error{fmt::format("{}:{}: expected {}", file.string(), line_number, what)};
   };
 
   if (next_line() != magic) throw expected(fmt::format("\"{}\"", magic));
-  auto header = next_line().value_or("");
+  auto header = next_line();
   auto payload = header.starts_with(payload_label)
                      ? parse_number(header.substr(payload_label.size()), profile::max_payload_bytes)
                      : std::nullopt;
@@ -85,8 +89,9 @@ profile load(const std::filesystem::path& file) {
     throw expected(fmt::format("\"{}N\", with N up to {}", payload_label, profile::max_payload_bytes));
   profile result{{}, *payload};
   while (result.tasks.empty() || in.peek() != EOF) {
-    auto time =
-        parse_number(next_line().value_or(""), std::chrono::nanoseconds{profile::max_duration}.count());
+    auto line = next_line();
+    if (line.empty() && in) continue;
+    auto time = parse_number(line, std::chrono::nanoseconds{profile::max_duration}.count());
     if (!time) throw expected("a task's nanoseconds, up to an hour");
     if (result.tasks.size() == profile::max_tasks)
       throw expected(fmt::format("at most {} tasks", profile::max_tasks));

@@ -6,8 +6,7 @@
 
 namespace grp::bench {
 
-std::string table_report(const profile& tasks, const farm_setup& setup,
-                         const std::vector<milliseconds>& runs);
-std::string json_report(const profile& tasks, const farm_setup& setup, const std::vector<milliseconds>& runs);
+std::string table_report(const profile& tasks, const farm_result& result);
+std::string json_report(const profile& tasks, const farm_result& result);
 
 }  // namespace grp::bench
