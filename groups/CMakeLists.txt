@@ -8,6 +8,7 @@ grp_add_library(groups
   call/ledger.cpp
   call/outbox.cpp
   call/roster.cpp
+  cluster/addresses.cpp
   cluster/cluster_file.cpp
   cluster/files.cpp
   cluster/topology.cpp

@@ -8,6 +8,7 @@
 #include <caf/event_based_actor.hpp>
 
 #include "groups/call/dispatcher.hpp"
+#include "groups/policy/failure.hpp"
 #include "groups/wire/portable.hpp"
 #include "groups/wire/protocol.hpp"
 #include "groups/wire/sending.hpp"
@@ -108,11 +109,13 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
 
   void on_request(caf::message request) {
     auto id = static_cast<call_id>(++last_call_);
-    const auto* rule = dispatcher_->find_rule(request);
+    const policies* rule = nullptr;
+    auto fault = guard_policies([&] { rule = dispatcher_->find_rule(request); });
     // A farm may run for hours, so it ends with its caller. Shorter calls are not worth a monitor.
-    bool watched = rule != nullptr && rule->input.chunk && current_sender() && !rule->runs_to_completion;
+    bool watched = rule != nullptr && rule->is_farm() && current_sender() && !rule->runs_to_completion;
     if (watched) watch(current_sender()->address());
     callers_.emplace(id, caller{make_response_promise(), watched});
+    if (fault) return respond(id, std::move(*fault));
     if (rule == nullptr)
       return respond(id, make_error(errc::bad_request, "no rule of the group matches the request"));
     dispatcher_->on_request(id, *rule, std::move(request), now());
@@ -218,8 +221,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
   }
 
   void send_remote(std::span<delivery> batch) {
-    shipment cargo{
-        caf::actor_cast<caf::actor>(this), static_cast<std::uint64_t>(batch.front().call), {}, {}, {}};
+    shipment cargo{caf::actor_cast<caf::actor>(this), batch.front().call};
     std::vector<delivery*> direct;
     std::vector<caf::message*> messages;
     for (auto& x : batch) {
@@ -228,15 +230,13 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
       } else if (x.route.multicast) {
         cargo.reliable = x.route.reliable;
         cargo.farmed = x.farmed;
-        cargo.members.push_back(x.to->handle);
-        cargo.requests.push_back(x.id.number());
-        cargo.messages.push_back(std::move(x.message));
+        cargo.items.push_back({x.to->handle, x.id.number(), std::move(x.message)});
       } else {
         direct.push_back(&x);
         messages.push_back(&x.message);
       }
     }
-    if (!cargo.members.empty()) post(address(), relay_, std::move(cargo));
+    if (!cargo.items.empty()) post(address(), relay_, std::move(cargo));
     if (messages.size() > 1) serialise_once(messages);
     for (auto* x : direct) send_directly(*x);
   }
@@ -254,9 +254,7 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     }
   }
 
-  void abort_transfers(call_id id) override {
-    post(address(), relay_, abort_atom_v, static_cast<std::uint64_t>(id));
-  }
+  void abort_transfers(call_id id) override { post(address(), relay_, abort_atom_v, id); }
 
   void stream(call_id id, caf::message partial) override {
     post(address(), callers_.at(id).promise.source(), std::move(partial));
@@ -352,7 +350,7 @@ caf::actor grp::make_group(caf::actor_system& system, std::vector<member> member
   std::vector<policies> all_policies;
   for (const auto& x : rules) {
     const auto& added = all_policies.emplace_back(x.get());
-    if (added.retained && (added.input.split || added.input.chunk)) {
+    if (added.retained && !added.is_broadcast()) {
       throw std::invalid_argument{"only a broadcast can be retained"};
     }
   }

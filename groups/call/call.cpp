@@ -15,13 +15,13 @@ std::size_t work_in(const policies& rule, const caf::message& x) {
 
 ledger::settings settings_for(const policies& rule, std::size_t size) {
   ledger::settings result{.size = size};
-  if (rule.input.chunk) {
+  if (rule.is_farm()) {
     result.farm = true;
     result.prefetch = rule.input.farming.prefetch;
     result.max_chunk = std::max<std::size_t>(rule.input.farming.max_chunk, 1);
     result.chunk_time = rule.input.farming.chunk_time;
   }
-  result.broadcast = !rule.input.chunk && !rule.input.split;
+  result.broadcast = rule.is_broadcast();
   if (rule.retry && !rule.retained) {
     result.attempts = std::max(rule.retry->attempts, 1U);
     result.patience = rule.retry->patience;
@@ -98,7 +98,7 @@ std::vector<assignment> call::plan(const roster& members, time_point now) {
     throw_error(make_error(errc::no_members, fmt::format("the mapping found no suitable members in view {}",
                                                          members.current_view().number)));
   }
-  if (input.chunk) {
+  if (rule_->is_farm()) {
     progress_.total = work_in(*rule_, request_);
     ledger_ = ledger{settings_for(*rule_, progress_.total)};
     for (auto* x : chosen) seat(*x);
@@ -134,7 +134,7 @@ std::vector<assignment> call::plan(const roster& members, time_point now) {
 }
 
 void call::admit(member_state& joiner, const roster& members) {
-  if (!started_ || !rule_->input.chunk || !rule_->input.farming.admit_joiners) return;
+  if (!started_ || !rule_->is_farm() || !rule_->input.farming.admit_joiners) return;
   if (ledger_.is_seated(joiner.id)) return;
   run_policies([&] {
     auto chosen = choice::make(*rule_, request_, members).chosen;
@@ -142,14 +142,14 @@ void call::admit(member_state& joiner, const roster& members) {
   });
 }
 
-std::optional<job> call::make_job(ledger::part part, const member_state& taker) {
-  std::optional<job> result;
+std::optional<letter> call::make_letter(ledger::part part, const member_state& taker) {
+  std::optional<letter> result;
   run_policies([&] {
-    auto message = rule_->input.chunk ? rule_->input.chunk(request_, {part.first, part.count})
-                   : pieces_.empty()  ? request_
-                                      : pieces_[part.first];
-    result = job{{id_, part.id, rule_, taker.route_for({route_.multicast, true}), work_in(*rule_, message)},
-                 message};
+    auto message = rule_->is_farm()  ? rule_->input.chunk(request_, {part.first, part.count})
+                   : pieces_.empty() ? request_
+                                     : pieces_[part.first];
+    result = letter{
+        {id_, part.id, rule_, taker.route_for({route_.multicast, true}), work_in(*rule_, message)}, message};
   });
   return result;
 }
@@ -161,7 +161,7 @@ void call::record(ledger::part part, const std::string& member, caf::message&& v
   auto& added = replies_.emplace_back();
   added.first = part.first;
   added.count = part.count;
-  added.farmed = static_cast<bool>(rule_->input.chunk);
+  added.farmed = rule_->is_farm();
   added.member = member;
   added.value.swap(value);
   if (error) added.error = std::move(error);

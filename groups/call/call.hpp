@@ -40,7 +40,7 @@ class call {
   void admit(member_state& joiner, const roster& members);
 
   /// The message for a part that a member took from `parts()`; nothing if a policy failed.
-  std::optional<job> make_job(ledger::part part, const member_state& taker);
+  std::optional<letter> make_letter(ledger::part part, const member_state& taker);
 
   void record(ledger::part part, const std::string& member, caf::message&& value, caf::error&& error);
 
@@ -72,9 +72,9 @@ class call {
 
   // -- kept by the dispatcher --
 
-  /// Jobs that wait in an outbox.
+  /// Letters that wait in an outbox.
   std::size_t queued = 0;
-  /// Jobs that were sent and not answered.
+  /// Letters that were sent and not answered.
   std::size_t flying = 0;
   std::optional<time_point> deadline;
   /// When all work was handed out, and when to look for stragglers next.

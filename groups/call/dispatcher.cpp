@@ -61,7 +61,7 @@ caf::error dispatcher::leave(const std::string& name, time_point now) {
   if (member == nullptr) return make_error(errc::bad_member, "the group has no member named " + name);
   member->leaving = true;
   change_view();
-  recall(*member, member->box.drain(true));
+  recall(*member, member->box.drain(outbox::retained::too));
   if (member->box.load() == 0) remove(*member);
   advance(now);
   return {};
@@ -71,7 +71,7 @@ void dispatcher::on_member_lost(member_id id, time_point now) {
   auto* member = roster_.find(id);
   if (member == nullptr) return;
   if (!std::exchange(member->leaving, true)) change_view();
-  recall(*member, member->box.drain(true));
+  recall(*member, member->box.drain(outbox::retained::too));
   remove(*member);
   advance(now);
 }
@@ -93,7 +93,7 @@ void dispatcher::on_subgroup_view(member_id id, const view& inner, time_point no
   changed_members_.push_back(id);
   for (auto& entry : calls_) {
     auto& x = entry.second;
-    if (!x.rule().input.chunk) continue;
+    if (!x.rule().is_farm()) continue;
     if (member->width == 0) {
       // A subgroup that has lost its last member takes no more work, and must not be waited for.
       apply(x, *member, x.parts().unseat(id));
@@ -116,7 +116,7 @@ void dispatcher::catch_up(std::span<member_state* const> joiners) {
   }
 }
 
-void dispatcher::recall(member_state& member, const std::vector<job>& unsent) {
+void dispatcher::recall(member_state& member, const std::vector<letter>& unsent) {
   for (const auto& x : unsent) {
     auto* owner = find_call(x.call);
     if (owner == nullptr) continue;
@@ -193,7 +193,7 @@ void dispatcher::on_answer(ticket id, caf::message&& value, caf::error&& error, 
     settle(*x, *member, *answered, std::move(value), std::move(error), now);
   if (answered->rule->retained && member->box.is_stale()) {
     // Later work would meet the wrong state.
-    recall(*member, member->box.drain(false));
+    recall(*member, member->box.drain(outbox::retained::stay));
     for (auto& entry : calls_) {
       auto& x = entry.second;
       if (!x.rule().retained) apply(x, *member, x.parts().unseat(member->id));
@@ -283,9 +283,8 @@ void dispatcher::retain(const call& x) {
   retained_.push_back({x.id(), &x.rule(), x.route(), x.request()});
 }
 
-void dispatcher::enqueue(member_state& member, job x) {
+void dispatcher::enqueue(member_state& member, letter x) {
   if (auto* owner = find_call(x.call)) ++owner->queued;
-
   member.box.push(std::move(x));
   changed_members_.push_back(member.id);
 }
@@ -328,7 +327,7 @@ void dispatcher::hand_out(call& x, std::span<member_state* const> members, time_
       if (!part) continue;
       taken = true;
       changed_calls_.push_back(x.id());
-      if (auto next = x.make_job(*part, *member)) launch(*member, &x, *next, next->message, now);
+      if (auto next = x.make_letter(*part, *member)) launch(*member, &x, *next, next->message, now);
     }
   }
 }
@@ -340,7 +339,7 @@ void dispatcher::hedge(call& x, time_point now) {
     if (!copy) continue;
     roster_.find(copy->straggler)->stats.tasks_hedged += copy->what.count;
     changed_calls_.push_back(x.id());
-    if (auto next = x.make_job(copy->what, *member)) launch(*member, &x, *next, next->message, now);
+    if (auto next = x.make_letter(copy->what, *member)) launch(*member, &x, *next, next->message, now);
   }
   // The longer the wait has been, the less often it is worth a look.
   using duration = time_point::duration;
@@ -352,8 +351,7 @@ void dispatcher::launch(member_state& member, call* owner, const errand& what, c
                         time_point now) {
   if (owner != nullptr) ++owner->flying;
   ticket id{member.id, member.box.launch(what, now)};
-  outgoing_.push_back(
-      {id, &member.info, what.call, what.route, message, static_cast<bool>(what.rule->input.chunk)});
+  outgoing_.push_back({id, &member.info, what.call, what.route, message, what.rule->is_farm()});
 }
 
 void dispatcher::flush() {

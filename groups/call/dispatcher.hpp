@@ -84,23 +84,33 @@ class dispatcher {
 
   /// Does all that the last event made possible.
   void advance(time_point now);
+  /// Begins the oldest call of the backlog, and says whether it could.
   bool start_next(time_point now);
   void retain(const call& x);
+  /// Queues the retained messages for new members.
   void catch_up(std::span<member_state* const> joiners);
-  void enqueue(member_state& member, job x);
+  void enqueue(member_state& member, letter x);
+  /// Sends the changed members what they have room for: their own queues first, then offered work.
   void pump(time_point now);
   void hand_out(call& x, std::span<member_state* const> members, time_point now);
+  /// Lets idle members repeat the parts of stragglers.
   void hedge(call& x, time_point now);
+  /// Books a message as sent; `flush` gives it to the delegate. `owner` is null if its call is over.
   void launch(member_state& member, call* owner, const errand& what, const caf::message& message,
               time_point now);
   void flush();
+  /// Books a member's answer to a call that is still held.
   void settle(call& x, member_state& member, const errand& answered, caf::message&& value, caf::error&& error,
               time_point now);
+  /// Streams, answers and forgets a changed call, as far as its state allows.
   void revisit(call& x, time_point now);
   void cancel_remaining(call& x);
 
-  void recall(member_state& member, const std::vector<job>& unsent);
+  /// Gives letters that were never sent back to their calls.
+  void recall(member_state& member, const std::vector<letter>& unsent);
+  /// Books the parts that failed with a member, and offers the others again.
   void apply(call& x, member_state& member, const ledger::loss& loss);
+  /// Lets any member with room take the call's waiting parts.
   void offer(call& x);
   void remove(member_state& member);
   void change_view();

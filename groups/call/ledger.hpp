@@ -125,14 +125,18 @@ class ledger {
   record& at(part_id id) { return records_[static_cast<std::size_t>(id)]; }
   part describe(part_id id) { return {id, at(id).first, at(id).count}; }
   part_id add(record x);
+  /// Makes a part of the next items that are in none.
   part cut(std::size_t count, std::size_t work);
   part hold(seat_state& seat, part_id id, time_point now);
   static bool let_go(seat_state& seat, part_id id);
   bool may_take(const seat_state& seat) const { return !settings_.broadcast || seat.last_count == 0; }
   std::size_t chunk_size(const seat_state& seat) const;
+  /// Takes a part from a holder that will not answer, and fails or loosens it.
   void release(part_id id, unsigned strikes, loss& result);
+  /// Replaces a part with one waiting part for each of its items.
   void loosen(part_id id);
   void fail(part_id id, cause why, loss& result);
+  /// Fails the waiting items that no seated member may take.
   void fail_stranded(loss& result);
 
   settings settings_;

@@ -9,13 +9,14 @@ namespace {
 /// A member that is further behind skips to the newest.
 constexpr std::ptrdiff_t max_unanswered_retained = 2;
 
-constexpr double memory = 0.7;
+/// What the earlier answers still count for in a member's speed, after each new one.
+constexpr double decay = 0.7;
 
 }  // namespace
 
-void outbox::push(job x) {
+void outbox::push(letter x) {
   if (x.rule->retained) {
-    std::erase_if(queue_, [&](const job& older) { return older.rule == x.rule; });
+    std::erase_if(queue_, [&](const letter& older) { return older.rule == x.rule; });
     auto& past = history_of(*x.rule);
     past.newest = x.call;
     past.state = retention::pending;
@@ -23,7 +24,7 @@ void outbox::push(job x) {
   queue_.push_back(std::move(x));
 }
 
-std::optional<job> outbox::pop() {
+std::optional<letter> outbox::pop() {
   if (queue_.empty() || !admits(*queue_.front().rule, queue_.front().route)) return {};
   auto first = std::move(queue_.front());
   queue_.pop_front();
@@ -52,8 +53,8 @@ std::optional<errand> outbox::on_answer(std::uint32_t serial, bool failed, time_
 
   auto& past = history_of(*answered.rule);
   if (!failed && answered.work > 0) {
-    past.time = past.time * memory + (now - began);
-    past.work = past.work * memory + static_cast<double>(answered.work);
+    past.time = past.time * decay + (now - began);
+    past.work = past.work * decay + static_cast<double>(answered.work);
   }
   if (answered.rule->retained && answered.call == past.newest) {
     past.state = failed ? retention::failed : retention::current;
@@ -62,13 +63,13 @@ std::optional<errand> outbox::on_answer(std::uint32_t serial, bool failed, time_
 }
 
 void outbox::drop_queued(call_id call) {
-  std::erase_if(queue_, [&](const job& x) { return x.call == call; });
+  std::erase_if(queue_, [&](const letter& x) { return x.call == call; });
 }
 
-std::vector<job> outbox::drain(bool retained_too) {
-  std::vector<job> drained;
+std::vector<letter> outbox::drain(retained which) {
+  std::vector<letter> drained;
   for (auto& x : std::exchange(queue_, {})) {
-    if (x.rule->retained && !retained_too) {
+    if (x.rule->retained && which == retained::stay) {
       queue_.push_back(std::move(x));
     } else {
       drained.push_back(std::move(x));

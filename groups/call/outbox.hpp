@@ -18,7 +18,8 @@ struct errand {
   std::size_t work = 1;
 };
 
-struct job : errand {
+/// An errand with its message.
+struct letter : errand {
   caf::message message;
 };
 
@@ -36,13 +37,13 @@ class outbox {
 
   explicit outbox(std::size_t window) : window_(window) {}
 
-  /// Queues a job. A retained one replaces the queued job of the same rule.
-  void push(job x);
+  /// Queues a letter. A retained one replaces the queued letter of the same rule.
+  void push(letter x);
 
-  /// The first queued job, if it may be sent now.
-  std::optional<job> pop();
+  /// The first queued letter, if it may be sent now.
+  std::optional<letter> pop();
 
-  /// Whether such a job could be sent at once, with nothing queued before it.
+  /// Whether such a letter could be sent at once, with nothing queued before it.
   bool has_room(const policies& rule, transport route) const { return queue_.empty() && admits(rule, route); }
 
   /// Records that `x` is sent, and returns its serial number.
@@ -55,8 +56,10 @@ class outbox {
 
   void drop_queued(call_id call);
 
-  /// Removes and returns the queued jobs, all of them or those that are not retained.
-  std::vector<job> drain(bool retained_too);
+  enum class retained { stay, too };
+
+  /// Removes and returns the queued letters.
+  std::vector<letter> drain(retained which);
 
   const std::vector<flight>& flights() const { return flights_; }
   bool has_queued() const { return !queue_.empty(); }
@@ -86,7 +89,7 @@ class outbox {
   std::vector<flight>::iterator find(std::uint32_t serial);
 
   std::size_t window_;
-  std::deque<job> queue_;
+  std::deque<letter> queue_;
   std::vector<flight> flights_;
   std::vector<history> histories_;
   std::size_t in_transit_ = 0;

@@ -2,12 +2,11 @@
 
 #include <charconv>
 #include <cmath>
-#include <map>
-#include <set>
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include "groups/cluster/addresses.hpp"
 #include "groups/cluster/files.hpp"
 #include "groups/cluster/names.hpp"
 #include "groups/cluster/topology.hpp"
@@ -54,8 +53,10 @@ const Entry& get_entry(const cluster& grid, const char* kind, const std::vector<
   throw cluster_error{grid.file.string() + ": " + lack_of(kind, entries, name)};
 }
 
-/// Reads "512MiB", "1.5 GB" or "4G". As with systemd, a unit without "B" counts in powers of 1024.
-std::optional<std::uint64_t> parse_size(std::string_view text) {
+/// Reads "512MiB", "1.5 GB" or "4g". As with systemd, a unit without "B" counts in powers of 1024.
+std::optional<std::uint64_t> parse_size(std::string written) {
+  for (auto& c : written) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  std::string_view text = written;
   double number = 0;
   auto [rest, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
   std::string_view unit{rest, text.end()};
@@ -63,7 +64,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   auto power = unit.empty() ? std::string_view::npos : std::string_view{"KMGT"}.find(unit[0]);
   if (error != std::errc{} || power == std::string_view::npos) return {};
   unit.remove_prefix(1);
-  if (!unit.empty() && unit != "B" && unit != "iB") return {};
+  if (!unit.empty() && unit != "B" && unit != "IB") return {};
   number *= std::pow(unit == "B" ? 1000 : 1024, power + 1);
   return number >= 0 && number < 1e18 ? std::optional{static_cast<std::uint64_t>(number)} : std::nullopt;
 }
@@ -74,8 +75,12 @@ class section {
   section(const toml::table& table, std::initializer_list<std::string_view> keys) : table_(table) {
     for (const auto& [key, value] : table) {
       if (std::find(keys.begin(), keys.end(), key.str()) != keys.end()) continue;
+      // TOML counts a key that is added at the end of a file to the last table.
+      bool is_misplaced = key == "credentials" || key == "client_site";
       throw mistake{key.source().begin.line,
-                    fmt::format("unknown key '{}'; the keys here are {}", key.str(), fmt::join(keys, ", "))};
+                    is_misplaced ? fmt::format("'{}' must stand above the first table", key.str())
+                                 : fmt::format("unknown key '{}'; the keys here are {}", key.str(),
+                                               fmt::join(keys, ", "))};
     }
   }
 
@@ -228,7 +233,11 @@ void read(const toml::table& document, cluster& grid) {
 
 }  // namespace
 
-cluster cluster::load(const std::filesystem::path& file) { return parse(detail::read_file(file), file); }
+cluster cluster::load(const std::filesystem::path& file) {
+  std::error_code unknown;
+  auto meant = std::filesystem::is_directory(file, unknown) ? file / detail::cluster_file_name : file;
+  return parse(detail::read_file(meant), meant);
+}
 
 cluster cluster::parse(std::string text, const std::filesystem::path& file) {
   cluster result;
@@ -240,7 +249,10 @@ cluster cluster::parse(std::string text, const std::filesystem::path& file) {
   try {
     read(toml::parse(result.text), result);
   } catch (const toml::parse_error& error) {
-    throw located(error.source().begin.line, error.description());
+    auto reason = error.description();
+    bool is_encoding = reason.find("utf-8") != std::string_view::npos;
+    throw located(error.source().begin.line,
+                  is_encoding ? "this is not UTF-8 text; save the file as UTF-8" : reason);
   } catch (const mistake& error) {
     throw located(error.line, error.text);
   }

@@ -11,8 +11,9 @@
 
 #include <fmt/core.h>
 
+#include "groups/cluster/addresses.hpp"
 #include "groups/cluster/names.hpp"
-#include "groups/cluster/topology.hpp"
+#include "groups/link/principal.hpp"
 
 namespace grp {
 namespace {
@@ -161,7 +162,10 @@ std::string detail::to_text(const credentials& x) {
 
 credentials detail::parse_credentials(std::string_view text, const std::string& origin) {
   auto blocks = split_pem(text, 3, origin);
-  return {blocks[0], blocks[1], blocks[2]};
+  credentials result{blocks[0], blocks[1], blocks[2]};
+  if (auto flaw = flaw_in(result); !flaw.empty())
+    throw cluster_error{fmt::format("the credentials in {} are not usable: {}", origin, flaw)};
+  return result;
 }
 
 credentials read_credentials(const fs::path& file) {
@@ -179,7 +183,7 @@ credentials cluster::node_credentials(std::string_view name) const {
 }
 
 cluster init_cluster(const fs::path& folder, std::span<const std::string> nodes, overwrite replace) {
-  auto grid = cluster::parse(draft_cluster_file(nodes), folder / "cluster.toml");
+  auto grid = cluster::parse(draft_cluster_file(nodes), folder / detail::cluster_file_name);
   require_absent({grid.file}, replace);
   require_absent(credential_files(grid), replace);
   write_cluster_file(grid);
@@ -196,7 +200,7 @@ std::vector<fs::path> issue_missing_credentials(const cluster& grid) {
 void add_client(const cluster& grid, const std::string& name, const fs::path& folder, overwrite replace) {
   if (!detail::is_valid_name(name)) throw cluster_error{std::string{"a name must have "} + detail::name_rule};
   auto issuer = load_authority(grid);
-  auto copy = cluster::parse(grid.text, folder / "cluster.toml");
+  auto copy = cluster::parse(grid.text, folder / detail::cluster_file_name);
   if (is_present(authority_file(copy))) {
     throw cluster_error{
         copy.credentials_folder.string() +

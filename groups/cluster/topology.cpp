@@ -1,36 +1,20 @@
 #include "groups/cluster/topology.hpp"
 
-#include <arpa/inet.h>
-#include <ifaddrs.h>
-#include <netdb.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <charconv>
 #include <deque>
+
+#include "groups/cluster/addresses.hpp"
 
 namespace grp::detail {
 namespace {
 
-multicast::address address_in(const sockaddr* x) {
-  return {ntohl(reinterpret_cast<const sockaddr_in*>(x)->sin_addr.s_addr)};
-}
-
-struct network {
-  multicast::address own;
-  std::uint32_t mask;
-};
-
-std::vector<network> local_networks() {
-  std::vector<network> result;
-  ifaddrs* first = nullptr;
-  if (getifaddrs(&first) != 0) return result;
-  for (auto* x = first; x != nullptr; x = x->ifa_next) {
-    if (x->ifa_addr != nullptr && x->ifa_addr->sa_family == AF_INET)
-      result.push_back({address_in(x->ifa_addr), address_in(x->ifa_netmask).bits});
+/// Nothing if its name does not resolve, which linking to that node reports.
+std::optional<multicast::address> address_of(const node_entry& x) {
+  try {
+    return resolve(x.host);
+  } catch (const cluster_error&) {
+    return {};
   }
-  freeifaddrs(first);
-  return result;
 }
 
 branch site_branch(const cluster& grid, const std::map<std::string, std::string>& parents,
@@ -45,46 +29,6 @@ branch site_branch(const cluster& grid, const std::map<std::string, std::string>
 }
 
 }  // namespace
-
-std::optional<written_address> split_address(std::string_view text) {
-  written_address result{std::string{text.substr(0, text.find(':'))}, {}};
-  const auto& host = result.host;
-  auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_'; };
-  if (host.empty() || host[0] == '-' || !std::all_of(host.begin(), host.end(), is_plain)) return {};
-  if (host.find_first_not_of("0123456789.") == std::string::npos) {
-    auto number = multicast::address::parse(host);
-    if (!number || number->bits == 0 || number->is_multicast()) return {};
-  }
-  if (host.size() == text.size()) return result;
-  auto [rest, error] = std::from_chars(text.begin() + host.size() + 1, text.end(), result.port.emplace());
-  if (error != std::errc{} || rest != text.end() || result.port == 0) return {};
-  return result;
-}
-
-multicast::address resolve(const std::string& host) {
-  if (auto number = multicast::address::parse(host)) return *number;
-  addrinfo wanted{};
-  wanted.ai_family = AF_INET;
-  addrinfo* found = nullptr;
-  if (int error = getaddrinfo(host.c_str(), nullptr, &wanted, &found))
-    throw cluster_error{"cannot find the address of " + host + ": " + gai_strerror(error)};
-  auto result = address_in(found->ai_addr);
-  freeaddrinfo(found);
-  return result;
-}
-
-std::optional<multicast::address> source_for(multicast::address remote) {
-  sockaddr_in place{AF_INET, htons(default_node_port), {htonl(remote.bits)}, {}};
-  auto* generic = reinterpret_cast<sockaddr*>(&place);
-  socklen_t size = sizeof place;
-  int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-  if (probe < 0) return {};
-  bool routed = connect(probe, generic, size) == 0 && getsockname(probe, generic, &size) == 0;
-  close(probe);
-  return routed ? std::optional{address_in(generic)} : std::nullopt;
-}
-
-bool is_of_this_host(multicast::address x) { return x.is_loopback() || source_for(x) == x; }
 
 std::vector<std::string> nodes_of(const cluster& grid, std::string_view site) {
   std::vector<std::string> names;
@@ -108,33 +52,25 @@ std::string home_site(const cluster& grid) {
   if (!grid.client_site.empty()) return grid.client_site;
   if (grid.sites.size() == 1) return grid.sites[0].name;
   auto networks = local_networks();
-  for (bool on_this_host : {true, false}) {
-    for (const auto& site : grid.sites) {
-      for (const auto& name : nodes_of(grid, site.name)) {
-        multicast::address theirs;
-        try {
-          theirs = resolve(grid.node(name).host);
-        } catch (const cluster_error&) {
-          continue;  // Linking to that node reports it.
-        }
-        auto is_near = [&](const network& x) {
-          return ((x.own.bits ^ theirs.bits) & (on_this_host && !theirs.is_loopback() ? ~0U : x.mask)) == 0;
-        };
-        if (std::any_of(networks.begin(), networks.end(), is_near)) return site.name;
-      }
+  std::string first_near;
+  for (const auto& site : grid.sites) {
+    for (const auto& name : nodes_of(grid, site.name)) {
+      auto theirs = address_of(grid.node(name));
+      if (!theirs) continue;
+      if (is_of_this_host(*theirs)) return site.name;
+      auto is_near = [theirs](const local_network& x) { return x.contains(*theirs); };
+      if (first_near.empty() && std::any_of(networks.begin(), networks.end(), is_near))
+        first_near = site.name;
     }
   }
-  return grid.sites[0].name;
+  return first_near.empty() ? grid.sites[0].name : first_near;
 }
 
 multicast::address interface_at(const cluster& grid, const std::string& site) {
   for (const auto& name : nodes_of(grid, site)) {
-    try {
-      auto source = source_for(resolve(grid.node(name).host));
-      if (source && !source->is_loopback()) return *source;
-    } catch (const cluster_error&) {
-      // Linking to that node reports it.
-    }
+    auto theirs = address_of(grid.node(name));
+    if (auto source = theirs ? source_for(*theirs) : std::nullopt; source && !source->is_loopback())
+      return *source;
   }
   return multicast::address::loopback();
 }

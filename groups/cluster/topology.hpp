@@ -3,31 +3,11 @@
 // Who reaches whom. Each job uses a tree of sites, with the client's site as its root.
 
 #include <map>
-#include <optional>
 
 #include "grp/groups/cluster.hpp"
 #include "grp/multicast/endpoint.hpp"
 
 namespace grp::detail {
-
-// -- addresses --
-
-struct written_address {
-  std::string host;
-  std::optional<std::uint16_t> port;
-};
-
-std::optional<written_address> split_address(std::string_view text);
-
-/// Throws `cluster_error` if the name has no IPv4 address.
-multicast::address resolve(const std::string& host);
-
-/// The local address from which this host would send to `remote`, if it has a route. Sends nothing.
-std::optional<multicast::address> source_for(multicast::address remote);
-
-bool is_of_this_host(multicast::address x);
-
-// -- sites --
 
 std::vector<std::string> nodes_of(const cluster& grid, std::string_view site);
 

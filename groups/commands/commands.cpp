@@ -7,6 +7,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "groups/cluster/files.hpp"
 #include "groups/commands/reports.hpp"
 #include "groups/daemon/process.hpp"
 #include "groups/daemon/session.hpp"
@@ -43,7 +44,13 @@ class command_line {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : bad_usage;
     }
-    return action_();
+    if (!action_) {
+      std::cerr << app_.help();
+      return bad_usage;
+    }
+    int status = action_();
+    if (!std::cout.flush()) throw cluster_error{"cannot write to standard output"};
+    return status;
   }
 
  private:
@@ -54,7 +61,7 @@ class command_line {
   }
 
   CLI::Option* add_file(CLI::App& command) {
-    return command.add_option("--cluster", file_, "The cluster file")->type_name("FILE.toml");
+    return command.add_option("--cluster", file_, "The cluster file, or its folder")->type_name("FILE.toml");
   }
 
   void add_node_command() {
@@ -75,7 +82,7 @@ class command_line {
 
   void add_cluster_commands() {
     auto& all = *app_.add_subcommand("cluster", "Set up, start, watch and stop a cluster");
-    all.require_subcommand(1)->footer(fmt::format(cluster_examples, self_.name));
+    all.require_subcommand(0, 1)->footer(fmt::format(cluster_examples, self_.name));
     auto& init = add(all, "init", "Write DIR/cluster.toml, and credentials beside it", &command_line::init);
     init.add_option("--node", nodes_, "A node, with an optional :PORT; repeatable")
         ->type_name("NAME=ADDRESS")
@@ -108,17 +115,16 @@ class command_line {
     auto grid = launched_ ? receive_cluster() : cluster::load(file_);
     if (!credentials_.empty()) grid.identity = read_credentials(credentials_);
     if (launched_) detail::detach_process();
-    auto report = [this](multicast::endpoint local) {
-      detail::log_line(fmt::format("node {}{}{}", name_, detail::listening_on, to_string(local)));
+    auto let_launcher_go = [this](multicast::endpoint) {
       if (launched_) detail::close_standard_streams();
     };
-    run_node(self_, grid, name_, {nice_, report});
+    run_node(self_, grid, name_, {nice_, let_launcher_go});
   }
 
   cluster receive_cluster() const {
     auto input = detail::bundle::from_standard_input();
     detail::set_restart_input(input.to_text());
-    auto grid = cluster::parse(input.cluster_text, "cluster.toml");
+    auto grid = cluster::parse(input.cluster_text, detail::cluster_file_name);
     grid.identity = input.identities[name_];
     return grid;
   }
@@ -132,8 +138,9 @@ class command_line {
   }
 
   int issue_credentials() {
-    for (const auto& file : issue_missing_credentials(cluster::load(file_)))
-      std::cout << "Wrote " << file.string() << '\n';
+    auto files = issue_missing_credentials(cluster::load(file_));
+    for (const auto& file : files) std::cout << "Wrote " << file.string() << '\n';
+    if (files.empty()) std::cout << "No credentials are missing.\n";
     return 0;
   }
 

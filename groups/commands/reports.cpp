@@ -84,14 +84,14 @@ std::string status_json(const cluster& grid, std::span<const node_status> nodes)
   return dump({{"nodes", std::move(all)}}) + '\n';
 }
 
-void write_trace(std::ostream& out, std::vector<span> spans) {
+void write_trace(std::ostream& out, std::vector<trace_span> spans) {
   struct process {
     std::size_t id;
     /// When the last span of each thread ends.
     std::vector<std::chrono::nanoseconds> ends;
   };
   std::stable_sort(spans.begin(), spans.end(),
-                   [](const span& x, const span& y) { return x.begin < y.begin; });
+                   [](const trace_span& x, const trace_span& y) { return x.begin < y.begin; });
   std::map<std::string, process> processes;
   const char* separator = "\n";
   auto add = [&](const json& event) { out << std::exchange(separator, ",\n") << dump(event); };

@@ -19,7 +19,7 @@
 namespace grp {
 namespace {
 
-using span_list = std::shared_ptr<std::vector<detail::span>>;
+using span_list = std::shared_ptr<std::vector<detail::trace_span>>;
 
 constexpr std::size_t max_spans = 1'000'000;
 /// For a gateway that has just frozen.
@@ -41,9 +41,9 @@ std::uint32_t per_node(const crew_options& options, std::size_t nodes) {
 
 /// Collects spans. `get_atom` puts a copy of them into `taken`.
 caf::behavior tracer(const span_list& taken) {
-  auto all = std::make_shared<std::vector<detail::span>>();
+  auto all = std::make_shared<std::vector<detail::trace_span>>();
   return {
-      [all](const detail::span& x) {
+      [all](const detail::trace_span& x) {
         if (all->size() < max_spans) all->push_back(x);
       },
       [all, taken](caf::get_atom) { *taken = *all; },
@@ -154,7 +154,7 @@ crew::crew(node& here, const program& self, const placement& where, const crew_o
 
 crew::~crew() {
   state_->place().trace_to({}, {});
-  detail::post({}, state_->tracer, caf::exit_msg{{}, caf::exit_reason::user_shutdown});
+  detail::end_actor(state_->tracer);
 }
 
 bool crew::wait(std::chrono::milliseconds patience) const { return state_->roll->wait(patience); }
@@ -172,6 +172,8 @@ std::vector<std::string> crew::warnings() const {
     bool is_back = x.state == crew_node::presence::present;
     lines.push_back("node " + x.name + (is_back ? " was absent for a time: " : " is absent: ") + x.absence);
   }
+  if (auto reason = state_->place().detour(); !reason.empty())
+    lines.push_back("the site's transport failed, so each node's link carried the data: " + reason);
   return lines;
 }
 

@@ -80,15 +80,14 @@ inline std::uint32_t member_count(std::uint32_t wanted, unsigned threads) {
   return wanted == 0 ? threads : wanted;
 }
 
-/// Names a node's members, and shares its threads among them.
+/// Labels a node's members, and shares its threads among them.
 inline void describe_members(std::vector<member>& all, const node_entry& host, unsigned threads) {
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    all[i].name = i == 0 ? host.name : host.name + '.' + std::to_string(i + 1);
+  for (auto& x : all) {
     for (const auto& label : {host.site, host.domain}) {
-      if (!label.empty()) all[i].labels.push_back(label);
+      if (!label.empty()) x.labels.push_back(label);
     }
-    all[i].width = all.size() == 1 ? threads : 1;
-    all[i].weight = all[i].width;
+    x.width = all.size() == 1 ? threads : 1;
+    x.weight = x.width;
   }
 }
 

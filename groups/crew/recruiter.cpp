@@ -111,7 +111,8 @@ std::string recruiter::work_through(const std::stop_token& stop, const branch& w
   bool open = true;
   self->receive_while(open)(
       [&](hello_atom, const caf::actor& its_agent, const caf::actor& its_relay) {
-        own.add_peer(entry, its_agent, its_relay, grid_.node(entry).site != site_);
+        own.add_peer(entry, its_agent, its_relay,
+                     grid_.node(entry).site == site_ ? distance::near : distance::far);
       },
       [&](node_news& news) {
         if (news.node == entry && !job.as_gateway && !news.absence.empty()) reason = news.absence;

@@ -8,10 +8,11 @@
 
 #include <fmt/core.h>
 
-#include "groups/cluster/topology.hpp"
+#include "groups/cluster/addresses.hpp"
 #include "groups/daemon/process.hpp"
 #include "groups/daemon/session.hpp"
 #include "groups/daemon/survey.hpp"
+#include "groups/launch/own_commands.hpp"
 #include "groups/node/workplace_state.hpp"
 
 namespace grp {
@@ -26,6 +27,14 @@ constexpr std::chrono::milliseconds watch_interval{50};
 /// was suspended does not blame its jobs.
 constexpr auto ticks_to_stop = std::chrono::seconds{2} / watch_interval;
 
+credentials own_credentials(const cluster& grid, const std::string& name) {
+  auto result = grid.node_credentials(name);
+  auto [owner, holder] = principal_of(result);
+  if (holder == role::node && owner == name) return result;
+  throw cluster_error{fmt::format("node {} was given the credentials of {} {}", name,
+                                  holder == role::node ? "node" : "client", owner)};
+}
+
 class daemon {
  public:
   daemon(const program& software, const cluster& grid, const node_entry& entry)
@@ -33,7 +42,7 @@ class daemon {
               grid,
               entry,
               entry.threads > 0 ? entry.threads : available_cores(),
-              std::make_shared<link_hub>(grid.node_credentials(entry.name), cluster_links),
+              std::make_shared<link_hub>(own_credentials(grid, entry.name), cluster_links),
               content_cache{entry.cache_limit}} {}
 
   multicast::endpoint listen() {
@@ -119,7 +128,8 @@ class daemon {
     const auto& asker = client->peer();
     if (asker.holder != role::node)
       question.client = fmt::format("{}/{}", static_cast<int>(asker.holder), asker.name);
-    if (question.as_gateway) host_.grid.site(question.home);
+    if (question.as_gateway)
+      host_.grid.site(question.home);  // Throws for a site that this node does not know.
     if (question.kind == request::purpose::job) return run_job(client, question);
     bool stops = question.kind == request::purpose::stop;
     if (stops && asker.holder == role::client)
@@ -187,6 +197,7 @@ void run_node(const program& self, const cluster& grid, const std::string& name,
   detail::daemon server{self, grid, entry};
   auto local = server.listen();
   detail::mark_process(detail::mark_of(entry));
+  detail::log_line(fmt::format("node {}{}{}", name, detail::listening_on, to_string(local)));
   if (options.on_listening) options.on_listening(local);
   server.watch();
 }

@@ -3,7 +3,7 @@
 #include <caf/binary_deserializer.hpp>
 #include <caf/binary_serializer.hpp>
 
-#include "groups/cluster/topology.hpp"
+#include "groups/cluster/addresses.hpp"
 
 namespace grp {
 

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "grp/groups/operations.hpp"
-#include "grp/multicast/endpoint.hpp"
 
 namespace grp::detail {
 

@@ -36,7 +36,7 @@ class session {
           boss_ = caf::actor_cast<caf::actor>(self_->current_sender());
           auto& own = here_.internals();
           own.place->internals().trace_to(tracer, job_time);
-          own.add_peer(parent_.peer().name, agent, relay, job_.as_gateway);
+          own.add_peer(parent_.peer().name, agent, relay, job_.as_gateway ? distance::far : distance::near);
           post({}, boss_, hello_atom_v, own.agent, own.relay);
           begin(arguments);
         },
@@ -46,7 +46,7 @@ class session {
           if (own_.empty() && !subgroup_)
             post({}, boss_, node_news{name(), "its work failed: " + describe(x.reason)});
         },
-        [&](lost_atom) { open = false; });
+        [&](caf::close_atom) { open = false; });
   }
 
  private:
@@ -57,7 +57,10 @@ class session {
     if (is_wanted(host_.entry, job_)) {
       std::vector where(member_count(job_.members_per_node, host_.threads), name());
       auto started = here_.spawn_members(where, job_.service, arguments);
-      started ? own_.swap(*started) : void(own.absence = describe(started.error()));
+      if (started)
+        own_ = std::move(*started);
+      else
+        own.absence = describe(started.error());
     } else if (!job_.as_gateway) {
       own.absence = "its own cluster file puts it in another domain";
     }
@@ -137,7 +140,7 @@ void run_session(node_context& host, const std::shared_ptr<link>& parent, const 
   auto told = std::make_shared<std::promise<void>>();
   parent->on_close([stop = place.stop, self = work.handle(), told]() mutable {
     stop.request_stop();
-    post({}, std::exchange(self, {}), lost_atom_v);
+    post({}, std::exchange(self, {}), caf::close_atom_v);
     told->set_value();
   });
   write_answer(*parent, {});

@@ -2,7 +2,6 @@
 
 #include "groups/launch/bundle.hpp"
 
-#include <algorithm>
 #include <iostream>
 
 #include "groups/cluster/files.hpp"
@@ -27,15 +26,6 @@ bundle bundle::from_standard_input() {
   for (auto name = next(); !name.empty(); name = next())
     result.identities[name] = parse_credentials(next(), "the launcher's input");
   return result;
-}
-
-std::string as_reason(std::string output) {
-  constexpr std::size_t most = 400;
-  std::replace_if(
-      output.begin(), output.end(), [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
-  output.erase(output.find_last_not_of(' ') + 1);
-  if (output.size() > most) output = "..." + output.substr(output.size() - most);
-  return output.empty() ? "its command printed nothing" : output;
 }
 
 }  // namespace grp::detail

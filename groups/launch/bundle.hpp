@@ -19,13 +19,4 @@ struct bundle {
   static bundle from_standard_input();
 };
 
-/// A launched node prints "NAME" + this + "ADDRESS:PORT" on a line when it is ready.
-inline constexpr std::string_view listening_on = " listens on ";
-
-/// `node --kill` prints "NAME" + this.
-inline constexpr std::string_view is_stopped = " is stopped";
-
-/// What a launched command printed, on one line, as the reason why it failed.
-std::string as_reason(std::string output);
-
 }  // namespace grp::detail

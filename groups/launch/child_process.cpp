@@ -10,13 +10,23 @@
 #include <algorithm>
 #include <csignal>
 #include <system_error>
-#include <utility>
 
 namespace grp::detail {
 namespace {
 
+using multicast::detail::descriptor;
+
 /// Far more than a certificate needs.
 constexpr std::size_t max_message_size = 16'384;
+
+/// Makes a socket pair, and returns the child's end.
+descriptor open_line(descriptor& near_end, int type) {
+  int ends[2];
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) != 0)
+    throw std::system_error{errno, std::generic_category(), "cannot make a socket pair"};
+  near_end = descriptor{ends[0]};
+  return descriptor{ends[1]};
+}
 
 }  // namespace
 
@@ -49,9 +59,9 @@ bool lifeline::wait_until(std::chrono::steady_clock::time_point deadline) const 
 
 child_process::child_process(const std::vector<std::string>& command, wiring how) {
   auto type = how == wiring::own_descriptor ? SOCK_SEQPACKET : SOCK_STREAM;
-  auto far_end = connect(line_, type);
+  auto far_end = open_line(line_, type);
   // Apart from the output, because srun tests a socket that it writes to by reading a byte from it.
-  auto far_input = how == wiring::standard_streams ? connect(input_, type) : owned_socket{};
+  auto far_input = how == wiring::standard_streams ? open_line(input_, type) : descriptor{};
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const auto& x : command) arguments.push_back(const_cast<char*>(x.c_str()));
@@ -60,12 +70,12 @@ child_process::child_process(const std::vector<std::string>& command, wiring how
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (how == wiring::standard_streams) {
-    posix_spawn_file_actions_adddup2(&actions, *far_input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, far_input.get(), STDIN_FILENO);
     for (int stream : {STDOUT_FILENO, STDERR_FILENO})
-      posix_spawn_file_actions_adddup2(&actions, *far_end, stream);
+      posix_spawn_file_actions_adddup2(&actions, far_end.get(), stream);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   } else {
-    posix_spawn_file_actions_adddup2(&actions, *far_end, lifeline::inherited);
+    posix_spawn_file_actions_adddup2(&actions, far_end.get(), lifeline::inherited);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, lifeline::inherited + 1);
@@ -73,20 +83,6 @@ child_process::child_process(const std::vector<std::string>& command, wiring how
   int failure = posix_spawnp(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw std::system_error{failure, std::generic_category(), "cannot run " + command[0]};
-}
-
-child_process::owned_socket child_process::connect(owned_socket& near_end, int type) {
-  int ends[2];
-  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) != 0) {
-    throw std::system_error{errno, std::generic_category(), "cannot make a socket pair"};
-  }
-  near_end.reset(new int{ends[0]});
-  return owned_socket{new int{ends[1]}};
-}
-
-void child_process::closer::operator()(const int* descriptor) const {
-  close(*descriptor);
-  delete descriptor;
 }
 
 child_process::~child_process() {
@@ -114,6 +110,15 @@ std::string child_process::finish() {
   pid_ = 0;
   return WIFSIGNALED(status) ? "it was ended by signal " + std::to_string(WTERMSIG(status))
                              : "it exited with status " + std::to_string(WEXITSTATUS(status));
+}
+
+std::string as_reason(std::string output) {
+  constexpr std::size_t most = 400;
+  std::replace_if(
+      output.begin(), output.end(), [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  output.erase(output.find_last_not_of(' ') + 1);
+  if (output.size() > most) output = "..." + output.substr(output.size() - most);
+  return output.empty() ? "its command printed nothing" : output;
 }
 
 }  // namespace grp::detail

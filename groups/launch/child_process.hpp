@@ -3,10 +3,11 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "multicast/io/descriptor.hpp"
 
 namespace grp::detail {
 
@@ -53,11 +54,11 @@ class child_process {
   child_process& operator=(const child_process&) = delete;
 
   pid_t pid() const { return pid_; }
-  lifeline line() const { return lifeline{*line_}; }
+  lifeline line() const { return lifeline{line_.get()}; }
 
   /// Only with `wiring::standard_streams`.
-  void write_input(const std::string& text) const { lifeline{*input_}.send(text); }
-  void close_input() { input_.reset(); }
+  void write_input(const std::string& text) const { lifeline{input_.get()}.send(text); }
+  void close_input() { input_ = multicast::detail::descriptor{}; }
 
   /// All that it writes until it closes its output, or the deadline passes.
   std::string read_output(std::chrono::steady_clock::time_point deadline) const;
@@ -69,17 +70,12 @@ class child_process {
   std::string finish();
 
  private:
-  struct closer {
-    void operator()(const int* descriptor) const;
-  };
-  using owned_socket = std::unique_ptr<int, closer>;
-
-  /// Makes a socket pair, and returns the child's end.
-  static owned_socket connect(owned_socket& near_end, int type);
-
   pid_t pid_ = 0;
-  owned_socket line_;
-  owned_socket input_;
+  multicast::detail::descriptor line_;
+  multicast::detail::descriptor input_;
 };
+
+/// What a launched command printed, on one line, as the reason why it failed.
+std::string as_reason(std::string output);
 
 }  // namespace grp::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-// The hidden commands with which the library starts the running program as a node.
+// The hidden commands with which the library starts the running program as a node, and what they print.
 
 #include <filesystem>
 
@@ -15,5 +15,11 @@ int run_local_node(const program& self);
 
 inline constexpr const char* slurm_node_command = "slurm-node";
 [[noreturn]] void run_slurm_node(const program& self);
+
+/// A node prints "node NAME" + this + "ADDRESS:PORT" on a line when it is ready.
+inline constexpr std::string_view listening_on = " listens on ";
+
+/// `node --kill` prints "NAME" + this.
+inline constexpr std::string_view is_stopped = " is stopped";
 
 }  // namespace grp::detail

@@ -11,7 +11,7 @@
 
 #include <fmt/format.h>
 
-#include "groups/cluster/topology.hpp"
+#include "groups/cluster/addresses.hpp"
 #include "groups/daemon/process.hpp"
 #include "groups/launch/bundle.hpp"
 #include "groups/launch/own_commands.hpp"
@@ -120,10 +120,7 @@ void run_slurm_node(const program& self) {
     std::cin.ignore(std::numeric_limits<std::streamsize>::max());
     _exit(0);
   }}.detach();
-  auto report = [&](multicast::endpoint local) {
-    log_line(fmt::format("node {}{}{}", name, listening_on, to_string(local)));
-  };
-  run_node(self, grid, name, {.on_listening = report});
+  run_node(self, grid, name);
 }
 
 }  // namespace detail

@@ -4,11 +4,13 @@
 #include <cstring>
 #include <thread>
 
+#include "groups/cluster/addresses.hpp"
 #include "groups/cluster/topology.hpp"
 #include "groups/daemon/process.hpp"
 #include "groups/daemon/survey.hpp"
 #include "groups/launch/bundle.hpp"
 #include "groups/launch/child_process.hpp"
+#include "groups/launch/own_commands.hpp"
 
 namespace grp {
 namespace {
@@ -25,21 +27,21 @@ std::string shell_quoted(std::string_view word) {
   return result + '\'';
 }
 
+/// Through a shell in either case, so that `~/` means the same on this host as on others.
 words on_host_of(const cluster& grid, const node_entry& x, const words& command) {
-  if (x.ssh.empty()) {
-    try {
-      if (detail::is_of_this_host(detail::resolve(x.host))) return command;
-    } catch (const cluster_error&) {
-      // A jump host may know the name.
-    }
+  std::string line = "exec";
+  for (const auto& word : command) line += ' ' + shell_quoted(word);
+  try {
+    if (x.ssh.empty() && detail::is_of_this_host(detail::resolve(x.host))) return {"/bin/sh", "-c", line};
+  } catch (const cluster_error&) {
+    // A jump host may know the name.
   }
   // The first value of an option counts, so the user's come before ours.
   auto result = grid.ssh_command;
   const auto& options = grid.site(x.site).ssh_options;
   result.insert(result.end(), options.begin(), options.end());
   result.insert(result.end(), {"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10",
-                               x.ssh.empty() ? x.host : x.ssh, "exec"});
-  for (const auto& word : command) result.back() += ' ' + shell_quoted(word);
+                               x.ssh.empty() ? x.host : x.ssh, line});
   return result;
 }
 

@@ -1,5 +1,7 @@
 #include "grp/groups/credentials.hpp"
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <stdexcept>
 
@@ -19,6 +21,9 @@ using bio_ptr = owned<BIO, BIO_free>;
 using key_ptr = owned<EVP_PKEY, EVP_PKEY_free>;
 using certificate_ptr = owned<X509, X509_free>;
 
+/// A certificate's organisational unit, for each role.
+constexpr std::array role_names{"node", "client", "operator"};
+
 /// Certificates are valid from a day ago, for hosts whose clocks lag.
 constexpr long clock_allowance = 24 * 60 * 60;
 
@@ -32,6 +37,16 @@ Result check(Result result) {
 
 bio_ptr reader(const std::string& pem) {
   return bio_ptr{check(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())))};
+}
+
+// Each is null if the text is damaged.
+
+certificate_ptr read_certificate(const std::string& pem) {
+  return certificate_ptr{PEM_read_bio_X509(reader(pem).get(), nullptr, nullptr, nullptr)};
+}
+
+key_ptr read_key(const std::string& pem) {
+  return key_ptr{PEM_read_bio_PrivateKey(reader(pem).get(), nullptr, nullptr, nullptr)};
 }
 
 template <class Write>
@@ -95,16 +110,44 @@ authority authority::generate(std::chrono::days validity) {
 }
 
 credentials authority::issue(const std::string& name, role holder) const {
-  certificate_ptr root{check(PEM_read_bio_X509(reader(certificate).get(), nullptr, nullptr, nullptr))};
-  key_ptr root_key{check(PEM_read_bio_PrivateKey(reader(private_key).get(), nullptr, nullptr, nullptr))};
+  auto root = check(read_certificate(certificate));
+  auto root_key = check(read_key(private_key));
   auto key = generate_key();
   auto leaf = draft(name, key.get());
-  add_subject(leaf.get(), NID_organizationalUnitName,
-              detail::role_names.at(static_cast<std::size_t>(holder)));
+  add_subject(leaf.get(), NID_organizationalUnitName, role_names.at(static_cast<std::size_t>(holder)));
   check(X509_set1_notAfter(leaf.get(), X509_get0_notAfter(root.get())));
   extend(leaf.get(), NID_basic_constraints, "critical,CA:FALSE");
   sign(leaf.get(), root.get(), root_key.get());
   return {certificate, to_pem(leaf.get()), to_pem(key.get())};
+}
+
+detail::principal detail::principal_of(const X509* certificate) {
+  auto field = [certificate](int kind) {
+    char text[256] = "";
+    X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), kind, text, sizeof text);
+    return std::string{text};
+  };
+  auto known = std::find(role_names.begin(), role_names.end(), field(NID_organizationalUnitName));
+  return {field(NID_commonName),
+          known != role_names.end() ? static_cast<role>(known - role_names.begin()) : role::client};
+}
+
+detail::principal detail::principal_of(const credentials& identity) {
+  return principal_of(check(read_certificate(identity.certificate)).get());
+}
+
+std::string detail::flaw_in(const credentials& identity) {
+  auto root = read_certificate(identity.authority_certificate);
+  auto leaf = read_certificate(identity.certificate);
+  auto key = read_key(identity.private_key);
+  if (!root || !leaf || !key) return "they are damaged";
+  if (X509_check_private_key(leaf.get(), key.get()) != 1) return "the key is not that of the certificate";
+  owned<X509_STORE, X509_STORE_free> trusted{check(X509_STORE_new())};
+  owned<X509_STORE_CTX, X509_STORE_CTX_free> chain{check(X509_STORE_CTX_new())};
+  check(X509_STORE_add_cert(trusted.get(), root.get()));
+  check(X509_STORE_CTX_init(chain.get(), trusted.get(), leaf.get(), nullptr));
+  if (X509_verify_cert(chain.get()) == 1) return {};
+  return X509_verify_cert_error_string(X509_STORE_CTX_get_error(chain.get()));
 }
 
 }  // namespace grp

@@ -25,7 +25,7 @@ using tcp_acceptor = asio::basic_socket_acceptor<tcp, executor>;
 using handler = std::function<void(const std::error_code&, std::size_t)>;
 
 /// Negotiated by ALPN, in its format. Raise it with every change to what nodes say to each other.
-constexpr std::string_view protocol_version = "\x05grp/2";
+constexpr std::string_view protocol_version = "\x05grp/3";
 
 constexpr std::size_t max_unread = std::size_t{4} << 20;
 
@@ -72,17 +72,6 @@ std::string explain(const std::error_code& error) {
     case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE: return "it does not accept these credentials";
     default: return error.message();
   }
-}
-
-principal principal_of(X509* certificate) {
-  auto field = [certificate](int kind) {
-    char text[256] = "";
-    X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), kind, text, sizeof text);
-    return std::string{text};
-  };
-  auto known = std::find(role_names.begin(), role_names.end(), field(NID_organizationalUnitName));
-  return {field(NID_commonName),
-          known != role_names.end() ? static_cast<role>(known - role_names.begin()) : role::client};
 }
 
 tcp::endpoint to_asio(multicast::endpoint x) { return {asio::ip::address_v4{x.host.bits}, x.port}; }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <array>
 #include <string>
+
+#include <openssl/types.h>
 
 #include "grp/groups/credentials.hpp"
 
@@ -13,7 +14,10 @@ struct principal {
   role holder = role::client;
 };
 
-/// A certificate's organisational unit, for each role.
-inline constexpr std::array role_names{"node", "client", "operator"};
+principal principal_of(const X509* certificate);
+principal principal_of(const credentials& identity);
+
+/// Why no peer would accept these credentials; empty if they are sound.
+std::string flaw_in(const credentials& identity);
 
 }  // namespace grp::detail

@@ -22,10 +22,10 @@ class agent final : public caf::event_based_actor {
     set_down_handler([this](scheduled_actor*, caf::down_msg& x) { on_down(x.source); });
     return {
         [this](hello_atom, const std::string& peer, const caf::actor& its_agent, const caf::actor& its_relay,
-               bool far) {
+               distance where) {
           auto relay = system().registry().get<caf::actor>(relay_name);
           if (!its_agent || !its_relay) return relay;
-          send(relay, hello_atom_v, its_relay, far);
+          send(relay, hello_atom_v, its_relay, where);
           monitor(its_agent);
           std::scoped_lock lock{peers_->mutex};
           peers_->agents[peer] = its_agent;

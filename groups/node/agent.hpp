@@ -19,8 +19,8 @@ struct peer_table {
 
 /// Spawns the actor that stands for a node. It understands:
 ///
-///   (hello_atom, name, agent, relay, far) -> this node's relay   records a peer
-///   (spawn_atom, service, arguments)      -> actor               ends with the requester's link
+///   (hello_atom, name, agent, relay, distance) -> own relay   records a peer
+///   (spawn_atom, service, arguments)           -> actor       ends with the requester's link
 ///   (trace_atom, tracer, job time)                               sends it this node's activities
 caf::actor spawn_agent(caf::actor_system& system, services offered, std::shared_ptr<peer_table> peers);
 

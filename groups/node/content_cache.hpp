@@ -25,9 +25,10 @@ class content_cache {
 
   explicit content_cache(std::uint64_t limit) : limit_(limit) {}
 
+  /// An entry of that name stays as it is, and counts as used.
   void keep(const key& name, std::shared_ptr<const void> value, std::size_t size) {
     std::scoped_lock lock{mutex_};
-    if (size > limit_ || index_.contains(name)) return;
+    if (size > limit_ || use(name)) return;
     shrink_to(limit_ - size);
     index_.emplace(name, entries_.insert(entries_.end(), {name, std::move(value), size}));
     size_ += size;
@@ -35,10 +36,7 @@ class content_cache {
 
   std::shared_ptr<const void> recall(const key& name) {
     std::scoped_lock lock{mutex_};
-    auto found = index_.find(name);
-    if (found == index_.end()) return nullptr;
-    entries_.splice(entries_.end(), entries_, found->second);
-    return found->second->value;
+    return use(name);
   }
 
   void clear() {
@@ -57,6 +55,13 @@ class content_cache {
     std::shared_ptr<const void> value;
     std::size_t size;
   };
+
+  std::shared_ptr<const void> use(const key& name) {
+    auto found = index_.find(name);
+    if (found == index_.end()) return nullptr;
+    entries_.splice(entries_.end(), entries_, found->second);
+    return found->second->value;
+  }
 
   void shrink_to(std::uint64_t size) {
     for (; size_ > size; entries_.pop_front()) {

@@ -31,10 +31,6 @@ caf::expected<caf::actor> ask(caf::actor_system& system, const caf::actor& agent
   return result;
 }
 
-void end(const caf::actor& whom) {
-  detail::post({}, whom, caf::exit_msg{{}, caf::exit_reason::user_shutdown});
-}
-
 caf::error no_network() { return make_error(errc::link_failed, "the node's network is not enabled"); }
 
 }  // namespace
@@ -57,6 +53,8 @@ void node::state::use_network(std::shared_ptr<detail::link_hub> links, const net
   detail::drop_mail_at_shutdown(system);
   relay = detail::spawn_relay(system, detail::proxies_of(system), options);
   system.registry().put(detail::relay_name, relay);
+  // Without its relay, as after a lack of memory, a node would leave multicasts unanswered for ever.
+  relay->attach_functor([agent = agent.address()] { detail::end_actor(agent); });
 }
 
 caf::actor node::state::agent_of(const std::string& where) const {
@@ -67,8 +65,8 @@ caf::actor node::state::agent_of(const std::string& where) const {
 }
 
 void node::state::add_peer(const std::string& peer, const caf::actor& its_agent, const caf::actor& its_relay,
-                           bool far) const {
-  ask(system, agent, caf::make_message(detail::hello_atom_v, peer, its_agent, its_relay, far));
+                           detail::distance where) const {
+  ask(system, agent, caf::make_message(detail::hello_atom_v, peer, its_agent, its_relay, where));
 }
 
 node::node(caf::actor_system& system, std::string name, services offered)
@@ -85,8 +83,8 @@ node::~node() {
   state_->hub.reset();
   system().registry().erase(detail::agent_name);
   system().registry().erase(detail::relay_name);
-  end(state_->agent);
-  end(state_->relay);
+  detail::end_actor(state_->agent);
+  detail::end_actor(state_->relay);
 }
 
 const std::string& node::name() const noexcept { return state_->name; }
@@ -142,10 +140,11 @@ caf::error node::connect(const std::string& peer, multicast::endpoint address) {
   }
   auto its_agent = detail::join_link(system(), link);
   if (!its_agent) return refuse(link->close_reason());
-  auto its_relay = ask(system(), its_agent,
-                       caf::make_message(detail::hello_atom_v, name(), state_->agent, state_->relay, false));
+  auto its_relay = ask(
+      system(), its_agent,
+      caf::make_message(detail::hello_atom_v, name(), state_->agent, state_->relay, detail::distance::near));
   if (!its_relay) return refuse(describe(its_relay.error()));
-  state_->add_peer(peer, its_agent, *its_relay, false);
+  state_->add_peer(peer, its_agent, *its_relay, detail::distance::near);
   return {};
 }
 
@@ -183,7 +182,7 @@ caf::expected<std::vector<member>> node::spawn_members(const std::vector<std::st
   for (std::size_t i = 0; i < where.size(); ++i) {
     auto added = spawn(where[i], service, parts[i]);
     if (!added) {
-      for (const auto& x : members) end(x.handle);
+      for (const auto& x : members) detail::end_actor(x.handle);
       return added.error();
     }
     if (auto count = ++counts[where[i]]; count > 1) added->name += '.' + std::to_string(count);

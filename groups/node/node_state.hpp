@@ -4,6 +4,7 @@
 
 #include "groups/link/link_hub.hpp"
 #include "groups/node/agent.hpp"
+#include "groups/wire/protocol.hpp"
 #include "grp/groups/workplace.hpp"
 
 namespace grp {
@@ -30,9 +31,9 @@ struct node::state {
   /// Null if there is no such node.
   caf::actor agent_of(const std::string& where) const;
 
-  /// Returns once multicasts can go to that peer. A far one is at another site.
+  /// Returns once multicasts can go to that peer.
   void add_peer(const std::string& peer, const caf::actor& its_agent, const caf::actor& its_relay,
-                bool far) const;
+                detail::distance where) const;
 };
 
 }  // namespace grp

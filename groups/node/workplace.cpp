@@ -60,6 +60,16 @@ std::vector<node_activity> workplace::state::activities() const {
   return result;
 }
 
+void workplace::state::note_detour(std::string reason) {
+  std::scoped_lock lock{mutex_};
+  detour_ = std::move(reason);
+}
+
+std::string workplace::state::detour() const {
+  std::scoped_lock lock{mutex_};
+  return detour_;
+}
+
 std::shared_ptr<workplace> workplace::of(caf::actor_system& system) {
   std::scoped_lock lock{places_mutex};
   auto found = places.find(&system);
@@ -84,9 +94,10 @@ workplace::activity workplace::begin(std::string kind, std::string text,
   auto finish = [place = state_, entry](const void*) {
     std::scoped_lock ending{place->mutex_};
     if (place->tracer_) {
-      detail::post({}, place->tracer_,
-                   detail::span{place->node_name, entry->kind, entry->text, entry->began - place->job_began_,
-                                state::clock::now() - place->job_began_});
+      detail::post(
+          {}, place->tracer_,
+          detail::trace_span{place->node_name, entry->kind, entry->text, entry->began - place->job_began_,
+                             state::clock::now() - place->job_began_});
     }
     place->running_.erase(entry);
   };

@@ -39,12 +39,17 @@ struct workplace::state {
   caf::actor tracer() const;
   std::vector<node_activity> activities() const;
 
+  /// Why data last went over a link although the site's transport should have carried it.
+  void note_detour(std::string reason);
+  std::string detour() const;
+
  private:
   friend class workplace;
 
   mutable std::mutex mutex_;
   std::list<running> running_;
   caf::actor tracer_;
+  std::string detour_;
   clock::time_point job_began_ = clock::now();
 };
 

@@ -22,6 +22,8 @@ std::optional<caf::error> guard_policies(Function run) {
     return std::move(failure.error);
   } catch (const std::exception& exception) {
     return make_error(errc::bad_policy, std::string{"a policy threw an exception: "} + exception.what());
+  } catch (...) {
+    return make_error(errc::bad_policy, "a policy threw an exception");
   }
 }
 

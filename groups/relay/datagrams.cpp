@@ -51,16 +51,17 @@ std::optional<std::uint64_t> datagrams::send(const shipment& cargo) {
   datagram packet{++last_number_, cargo.group, {}, {}};
   unconfirmed record{cargo.group, {}};
   std::set<caf::node_id> peers;
-  for (std::size_t i = 0; i < cargo.members.size(); ++i) {
-    const auto& member = cargo.members[i];
+  std::vector<caf::message> messages;
+  for (const auto& [member, request, message] : cargo.items) {
+    messages.push_back(message);
     if (!peers_.contains(member.node())) return {};
     peers.insert(member.node());
-    packet.requests.emplace_back(member.node(), member.id(), cargo.requests[i]);
-    record.requests.emplace(member.node(), cargo.requests[i]);
+    packet.requests.emplace_back(member.node(), member.id(), request);
+    record.requests.emplace(member.node(), request);
   }
   auto* way = lane_to(peers);
   if (way == nullptr) return {};
-  auto packed = pack(system_, cargo.messages);
+  auto packed = pack(system_, messages);
   auto is_large = [](const bytes& x) { return x.size() > multicast::max_best_effort_size; };
   if (!packed || std::any_of(packed->pieces.begin(), packed->pieces.end(), is_large)) return {};
   packet.load = std::move(*packed);
@@ -103,7 +104,7 @@ void datagrams::on_accepted(const caf::node_id& peer, std::uint64_t channel, con
     // The channel is open once this one reliable message has reached everyone.
     std::ignore =
         way.channel.emplace(sender_->open_channel(way.key, receivers, options)).send(std::array{std::byte{}});
-  } catch (const multicast::error&) {
+  } catch (const std::runtime_error&) {
     // The lane never opens, and its shipments go the reliable way.
   }
 }
@@ -144,14 +145,13 @@ void datagrams::on_offer(const caf::actor_addr& sender, std::uint64_t channel, c
   options.interface = interface_;
   options.on_message = [self = self_](const multicast::transfer_info& info, multicast::message x) {
     if (x.mode != multicast::delivery::best_effort) return;
-    auto owner = std::make_shared<const std::vector<std::byte>>(std::move(x.bytes));
-    post({}, self, datagram_atom_v, static_cast<std::uint64_t>(info.key), bytes{*owner, owner});
+    post({}, self, datagram_atom_v, static_cast<std::uint64_t>(info.key), bytes{std::move(x.bytes)});
   };
   try {
     if (!receiver_) receiver_.emplace(std::move(options));
     origins_[receiver_->add_key(*secret)] = {sender, channel};
-    post(self_, sender, ready_atom_v, channel, to_string(receiver_->local_endpoint()));
-  } catch (const multicast::error&) {
+    post(self_, sender, accept_atom_v, channel, to_string(receiver_->local_endpoint()));
+  } catch (const std::runtime_error&) {
     // As above.
   }
 }

@@ -20,8 +20,7 @@ inbound::inbound(caf::actor_system& system, caf::proxy_registry* proxies, caf::a
       place_(workplace::of(system)) {}
 
 void inbound::on_envelope(const caf::actor_addr& sender, envelope x) {
-  auto count = x.members.size();
-  if (!x.group || x.requests.size() != count || x.contents.size() != count) return;
+  if (!x.group) return;
   auto& parcel = parcels_.emplace_back(incoming{sender, std::move(x)});
   parcel.pieces.resize(std::max<std::size_t>(parcel.cover.labels.size(), 1));
   parcel.pieces[0] = parcel.cover.enclosed;
@@ -49,7 +48,7 @@ void inbound::ask_for_pieces(incoming& parcel) {
       if (!receiver_) start_receiver();
       parcel.key = receiver_->add_key(*key);
       wishes.endpoint = to_string(receiver_->local_endpoint());
-    } catch (const multicast::error&) {
+    } catch (const std::runtime_error&) {
       // The link carries the pieces instead.
     }
   }
@@ -82,7 +81,7 @@ void inbound::on_finished(multicast::key_id key, const std::string& name) {
 }
 
 void inbound::on_block(const caf::actor_addr& sender, const link_block& block) {
-  post(self_, sender, ready_atom_v, block.parcel);
+  post(self_, sender, taken_atom_v, block.parcel);
   auto is_meant = [&](const incoming& x) { return x.sender == sender && x.cover.parcel == block.parcel; };
   auto parcel = std::find_if(parcels_.begin(), parcels_.end(), is_meant);
   if (parcel == parcels_.end() || !parcel->missing.contains(block.piece)) return;
@@ -123,8 +122,7 @@ void inbound::start_receiver() {
   multicast::receiver_options options;
   options.interface = interface_;
   options.on_payload = [self = self_](const multicast::transfer_info& info, std::vector<std::byte> payload) {
-    auto owner = std::make_shared<const std::vector<std::byte>>(std::move(payload));
-    post({}, self, piece_atom_v, static_cast<std::uint64_t>(info.key), info.name, bytes{*owner, owner});
+    post({}, self, piece_atom_v, static_cast<std::uint64_t>(info.key), info.name, bytes{std::move(payload)});
   };
   options.on_finished = [self = self_](const multicast::transfer_info& info, const multicast::status&) {
     post({}, self, finished_atom_v, static_cast<std::uint64_t>(info.key), info.name);
@@ -145,18 +143,21 @@ void inbound::fail(incoming& parcel, const std::string& reason) {
 void inbound::refuse(incoming& parcel, const caf::error& error) {
   parcel.settled = true;
   parcel.missing.clear();
-  for (auto request : parcel.cover.requests) fail_request(parcel.cover.group, request, error);
+  for (const auto& x : parcel.cover.addressees) fail_request(parcel.cover.group, x.request, error);
 }
 
 void inbound::deliver(incoming& parcel) {
   auto& cover = parcel.cover;
   parcel.receiving = {};
-  auto messages = unpack(system_, proxies_, {std::move(parcel.pieces), std::move(cover.contents)});
+  detail::parcel whole{std::move(parcel.pieces), {}};
+  for (auto& x : cover.addressees) whole.contents.push_back(std::move(x.contents));
+  auto messages = unpack(system_, proxies_, whole);
   if (!messages) return refuse(parcel, messages.error());
   parcel.settled = true;
-  for (std::size_t i = 0; i < cover.members.size(); ++i) {
-    deliver_request(cover.group, cover.members[i], cover.requests[i], std::move((*messages)[i]));
-    post(self_, cover.group, delivered_atom_v, cover.requests[i]);
+  for (std::size_t i = 0; i < cover.addressees.size(); ++i) {
+    const auto& to = cover.addressees[i];
+    deliver_request(cover.group, to.member, to.request, std::move((*messages)[i]));
+    post(self_, cover.group, delivered_atom_v, to.request);
   }
 }
 

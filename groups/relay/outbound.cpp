@@ -5,19 +5,22 @@
 
 #include <algorithm>
 
+#include "groups/node/workplace_state.hpp"
 #include "groups/wire/parcel.hpp"
 #include "groups/wire/sending.hpp"
 
 namespace grp::detail {
 namespace {
 
-/// Below these sizes, for several receivers and for one, the link is quicker than setting up a transfer.
-constexpr std::size_t min_shared_transfer = std::size_t{64} << 10;
-constexpr std::size_t min_lone_transfer = std::size_t{8} << 20;
 constexpr std::size_t max_transfers = 32;
 constexpr std::size_t max_blocks_in_flight = 32;
 /// How long a firewall that drops the transfers delays a parcel.
 constexpr std::chrono::seconds transfer_timeout{3};
+
+/// Below these sizes, the link is quicker than setting up a transfer.
+bool is_worth_a_transfer(const bytes& piece, std::size_t receivers) {
+  return piece.size() >= (receivers > 1 ? std::size_t{64} << 10 : std::size_t{8} << 20);
+}
 
 bytes compress(std::string_view block, bool thoroughly) {
   auto size = static_cast<int>(block.size());
@@ -45,60 +48,56 @@ void outbound::remove_peer(const caf::node_id& peer) {
 }
 
 std::optional<std::uint64_t> outbound::ship(const shipment& cargo) {
-  std::vector<std::size_t> relayed;
+  std::vector<const shipment::item*> relayed;
   std::vector<caf::message> messages;
-  for (std::size_t i = 0; i < cargo.members.size(); ++i) {
-    if (peers_.contains(cargo.members[i].node())) {
-      relayed.push_back(i);
-      messages.push_back(cargo.messages[i]);
+  for (const auto& x : cargo.items) {
+    if (peers_.contains(x.member.node())) {
+      relayed.push_back(&x);
+      messages.push_back(x.message);
       continue;
     }
     // CAF reaches this member by a route that is no link of this node.
-    auto group = caf::actor_cast<caf::strong_actor_ptr>(cargo.group);
-    send_request(group, cargo.members[i], cargo.requests[i], caf::message{cargo.messages[i]}, nullptr);
-    post(self_, group, delivered_atom_v, cargo.requests[i]);
+    deliver_request(cargo.group, x.member, x.request, caf::message{x.message});
+    post(self_, cargo.group, delivered_atom_v, x.request);
   }
   if (relayed.empty()) return {};
   auto packed = pack(system_, messages);
   if (!packed) {
-    for (auto i : relayed) fail_request(cargo.group, cargo.requests[i], packed.error());
+    for (const auto* x : relayed) fail_request(cargo.group, x->request, packed.error());
     return {};
   }
+  std::map<caf::node_id, std::vector<addressee>> by_peer;
+  for (std::size_t i = 0; i < relayed.size(); ++i) {
+    const auto& x = *relayed[i];
+    by_peer[x.member.node()].push_back({x.member, x.request, std::move(packed->contents[i])});
+  }
 
-  auto id = ++last_parcel_;
-  envelope blank{id, cargo.group, {}, {}, {}, {}, {}, {}};
+  envelope cover{++last_parcel_, cargo.group};
   auto& pieces = packed->pieces;
-  if (pieces[0].size() < parcel::min_piece_size) blank.enclosed = pieces[0];
+  if (pieces[0].size() < parcel::min_piece_size) cover.enclosed = pieces[0];
   outgoing* parcel = nullptr;
-  if (pieces.size() > 1 || blank.enclosed.size() < pieces[0].size()) {
-    for (const auto& x : pieces) blank.labels.push_back({x.size(), digest_of(x.text())});
+  bool needs_key = false;
+  if (pieces.size() > 1 || cover.enclosed.size() < pieces[0].size()) {
+    for (const auto& x : pieces) {
+      cover.labels.push_back({x.size(), digest_of(x.text())});
+      needs_key |= is_worth_a_transfer(x, by_peer.size());
+    }
     outgoing fresh{cargo.group.address(),
                    cargo.call,
                    multicast::key::generate(),
                    std::move(pieces),
                    place_->begin("transfer", "sending"),
                    cargo.farmed};
-    parcel = &parcels_.emplace(id, std::move(fresh)).first->second;
+    parcel = &parcels_.emplace(cover.parcel, std::move(fresh)).first->second;
   }
-  std::map<caf::node_id, envelope> envelopes;
-  for (std::size_t k = 0; k < relayed.size(); ++k) {
-    const auto& member = cargo.members[relayed[k]];
-    auto& x = envelopes.try_emplace(member.node(), blank).first->second;
-    x.members.push_back(member);
-    x.requests.push_back(cargo.requests[relayed[k]]);
-    x.contents.push_back(std::move(packed->contents[k]));
-  }
-  auto is_for_transfer = [&](const piece_label& x) {
-    return x.size >= (envelopes.size() > 1 ? min_shared_transfer : min_lone_transfer);
-  };
-  bool needs_key = std::any_of(blank.labels.begin(), blank.labels.end(), is_for_transfer);
-  for (auto& [peer, x] : envelopes) {
+  for (auto& [peer, addressees] : by_peer) {
     const auto& to = peers_.at(peer);
     if (parcel != nullptr) parcel->destinations[peer] = to;
-    if (parcel != nullptr && needs_key && to.where == distance::near) x.key = parcel->key.to_hex();
-    post(self_, to.relay, std::move(x));
+    cover.addressees = std::move(addressees);
+    cover.key = parcel != nullptr && needs_key && to.where == distance::near ? parcel->key.to_hex() : "";
+    post(self_, to.relay, cover);
   }
-  return needs_key ? std::optional{id} : std::nullopt;
+  return needs_key ? std::optional{cover.parcel} : std::nullopt;
 }
 
 outbound::destination* outbound::find(std::uint64_t id, const caf::node_id& peer) {
@@ -124,14 +123,18 @@ void outbound::on_block_taken(std::uint64_t parcel, const caf::node_id& peer) {
   auto* to = find(parcel, peer);
   if (to == nullptr || to->blocks_in_flight == 0) return;
   --to->blocks_in_flight;
+  // Only now is it clear that the transport failed, and not the peer.
+  if (!to->detour.empty()) place_->internals().note_detour(std::exchange(to->detour, {}));
   send_blocks(parcel, *to);
   retire_if_done(parcel);
 }
 
-void outbound::on_missed(std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer) {
+void outbound::on_missed(std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer,
+                         const std::string& reason) {
   auto* to = find(parcel, peer);
   if (to == nullptr) return;
   to->queue.push_back(piece);
+  to->detour = reason;
   send_blocks(parcel, *to);
 }
 
@@ -159,8 +162,8 @@ bool outbound::start_transfers(std::uint64_t parcel) {
     for (auto piece : std::exchange(x.wanted, {})) receivers[piece].push_back(&x);
   }
   for (const auto& [piece, all] : receivers) {
-    auto least = all.size() > 1 ? min_shared_transfer : min_lone_transfer;
-    bool worthwhile = found->second.pieces[piece].size() >= least && found->second.running < max_transfers;
+    bool worthwhile =
+        is_worth_a_transfer(found->second.pieces[piece], all.size()) && found->second.running < max_transfers;
     if (worthwhile && transfer(parcel, piece, all)) continue;
     for (auto* x : all) x->queue.push_back(piece);
   }
@@ -178,20 +181,17 @@ bool outbound::transfer(std::uint64_t id, std::uint32_t piece, const std::vector
   options.via = transport_;
   options.timeout = transfer_timeout;
   options.on_outcome = [self = self_, id, piece, nodes](const multicast::outcome& x) {
-    if (!x.result.ok()) post({}, self, missed_atom_v, id, piece, nodes.at(x.receiver));
+    if (!x.result.ok()) post({}, self, missed_atom_v, id, piece, nodes.at(x.receiver), to_string(x.result));
   };
   options.on_finished = [self = self_, id](const auto&) { post({}, self, finished_atom_v, id); };
   auto& parcel = parcels_.at(id);
   const auto& payload = parcel.pieces[piece];
   try {
-    if (!sender_) {
-      multicast::sender_options local;
-      local.interface = interface_;
-      sender_.emplace(local);
-    }
+    if (!sender_) sender_.emplace(multicast::sender_options{.interface = interface_, .group = {}});
     parcel.transfers.push_back(
         sender_->send({payload.data(), payload.owner()}, parcel.key, endpoints, options));
-  } catch (const multicast::error&) {
+  } catch (const std::runtime_error& error) {
+    place_->internals().note_detour(error.what());
     return false;
   }
   ++parcel.running;
@@ -205,7 +205,7 @@ void outbound::on_finished(std::uint64_t parcel) {
   retire_if_done(parcel);
 }
 
-void outbound::abort(const caf::actor_addr& group, std::uint64_t call) {
+void outbound::abort(const caf::actor_addr& group, call_id call) {
   std::erase_if(parcels_, [&](const auto& entry) {
     const auto& parcel = entry.second;
     if (parcel.group != group || parcel.call != call) return false;

@@ -12,15 +12,13 @@
 
 namespace grp::detail {
 
-enum class distance : bool { near, far };
-
 /// The sending half of a relay. Each peer gets an envelope over its link, which keeps the parcel behind
 /// the group's earlier unicasts, and answers with the pieces that it lacks. One transfer for each large
 /// piece serves the near peers. All else, and whatever a transfer fails to deliver, goes over the links.
 class outbound {
  public:
   /// The sender's threads report to `self` with `(finished_atom, parcel)` and
-  /// `(missed_atom, parcel, piece, node_id)`.
+  /// `(missed_atom, parcel, piece, node_id, reason)`.
   outbound(caf::actor_system& system, caf::actor_addr self, const network_options& options);
 
   void add_peer(const caf::actor& relay, distance where);
@@ -31,13 +29,14 @@ class outbound {
 
   void on_wishes(const caf::node_id& peer, const wish_list& wishes);
   void on_block_taken(std::uint64_t parcel, const caf::node_id& peer);
-  void on_missed(std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer);
+  void on_missed(std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer,
+                 const std::string& reason);
 
   /// Starts the transfers to the peers that are ready. Returns whether others are still not.
   bool start_transfers(std::uint64_t parcel);
 
   void on_finished(std::uint64_t parcel);
-  void abort(const caf::actor_addr& group, std::uint64_t call);
+  void abort(const caf::actor_addr& group, call_id call);
 
  private:
   struct destination {
@@ -51,11 +50,13 @@ class outbound {
     std::deque<std::uint32_t> queue = {};
     std::size_t offset = 0;
     std::size_t blocks_in_flight = 0;
+    /// Why a transfer missed it.
+    std::string detour = {};
   };
 
   struct outgoing {
     caf::actor_addr group;
-    std::uint64_t call = 0;
+    call_id call{};
     multicast::key key;
     std::vector<bytes> pieces;
     workplace::activity sending;

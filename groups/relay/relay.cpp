@@ -31,30 +31,29 @@ class relay final : public caf::event_based_actor {
       datagrams_->remove_peer(x.source.node());
     });
     return {
-        [this](hello_atom, const caf::actor& peer, bool far) {
+        [this](hello_atom, const caf::actor& peer, distance where) {
           if (!peer) return;
           monitor(peer);
-          outbound_->add_peer(peer, far ? distance::far : distance::near);
-          if (!far) datagrams_->add_peer(peer);
+          outbound_->add_peer(peer, where);
+          if (where == distance::near) datagrams_->add_peer(peer);
         },
         // Sending.
         [this](const shipment& cargo) {
           if (auto number = cargo.reliable ? std::nullopt : datagrams_->send(cargo))
-            delayed_anon_send(this, datagrams::patience, lost_atom_v, *number);
+            delayed_anon_send(this, datagrams::patience, expired_atom_v, *number);
           else if (auto parcel = outbound_->ship(cargo))
             delayed_anon_send(this, muster_time, caf::tick_atom_v, *parcel);
         },
         [this](const wish_list& x) { outbound_->on_wishes(sender().node(), x); },
-        [this](ready_atom, std::uint64_t parcel) { outbound_->on_block_taken(parcel, sender().node()); },
-        [this](missed_atom, std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer) {
-          outbound_->on_missed(parcel, piece, peer);
-        },
+        [this](taken_atom, std::uint64_t parcel) { outbound_->on_block_taken(parcel, sender().node()); },
+        [this](missed_atom, std::uint64_t parcel, std::uint32_t piece, const caf::node_id& peer,
+               const std::string& reason) { outbound_->on_missed(parcel, piece, peer, reason); },
         [this](caf::tick_atom, std::uint64_t parcel) {
           if (outbound_->start_transfers(parcel))
             delayed_anon_send(this, muster_time, caf::tick_atom_v, parcel);
         },
         [this](finished_atom, std::uint64_t parcel) { outbound_->on_finished(parcel); },
-        [this](abort_atom, std::uint64_t call) { outbound_->abort(sender(), call); },
+        [this](abort_atom, call_id call) { outbound_->abort(sender(), call); },
         // Receiving.
         [this](const envelope& x) { inbound_->on_envelope(sender(), x); },
         [this](const link_block& x) { inbound_->on_block(sender(), x); },
@@ -71,7 +70,7 @@ class relay final : public caf::event_based_actor {
         [this](channel_atom, std::uint64_t channel, const std::string& key) {
           datagrams_->on_offer(sender(), channel, key);
         },
-        [this](ready_atom, std::uint64_t channel, const std::string& endpoint) {
+        [this](accept_atom, std::uint64_t channel, const std::string& endpoint) {
           datagrams_->on_accepted(sender().node(), channel, endpoint);
         },
         [this](channel_atom, std::uint64_t channel, bool is_open) {
@@ -81,7 +80,7 @@ class relay final : public caf::event_based_actor {
           datagrams_->on_datagram(multicast::key_id{key}, content);
         },
         [this](datagram_atom, std::uint64_t number) { datagrams_->on_arrived(sender().node(), number); },
-        [this](lost_atom, std::uint64_t number) { datagrams_->expire(number); },
+        [this](expired_atom, std::uint64_t number) { datagrams_->expire(number); },
     };
   }
 

@@ -34,6 +34,11 @@ bytes::bytes(std::string text) {
   *this = bytes{*owner, owner};
 }
 
+bytes::bytes(std::vector<std::byte> data) {
+  auto owner = std::make_shared<const std::vector<std::byte>>(std::move(data));
+  *this = bytes{*owner, owner};
+}
+
 digest digest_of(std::string_view content) {
   auto hash = XXH3_128bits(content.data(), content.size());
   return {hash.high64, hash.low64};

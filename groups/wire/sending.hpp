@@ -11,6 +11,7 @@
 #include <caf/make_message.hpp>
 #include <caf/message_id.hpp>
 #include <caf/sec.hpp>
+#include <caf/system_messages.hpp>
 
 namespace grp::detail {
 
@@ -41,6 +42,11 @@ void post(const caf::actor_addr& from, const Handle& to, Ts&&... arguments) {
     receiver->enqueue(caf::actor_cast<caf::strong_actor_ptr>(from), caf::make_message_id(),
                       caf::make_message(std::forward<Ts>(arguments)...), nullptr);
   }
+}
+
+template <class Handle>
+void end_actor(const Handle& whom) {
+  post({}, whom, caf::exit_msg{{}, caf::exit_reason::user_shutdown});
 }
 
 }  // namespace grp::detail

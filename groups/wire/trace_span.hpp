@@ -6,7 +6,7 @@
 namespace grp::detail {
 
 /// Something that a node did, for a trace. Times are since the job began.
-struct span {
+struct trace_span {
   std::string node;
   std::string kind;
   std::string text;
@@ -15,7 +15,7 @@ struct span {
 };
 
 template <class Inspector>
-typename Inspector::result_type inspect(Inspector& f, span& x) {
+typename Inspector::result_type inspect(Inspector& f, trace_span& x) {
   return f(x.node, x.kind, x.text, x.begin, x.end);
 }
 

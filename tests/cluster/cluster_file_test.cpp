@@ -26,6 +26,9 @@ TEST(cluster_file, a_mistake_is_reported_with_its_line) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "1: a cluster needs at least one [[node]]"},
       {one_node + "thread = 2", "4: unknown key 'thread'"},
+      {one_node + "client_site = 'main'", "4: 'client_site' must stand above the first table"},
+      {one_node + "# M\xFCnchen", "4: this is not UTF-8 text"},
+      {"\xFF\xFE" + one_node, "1: this is not UTF-8 text"},
       {one_node + "threads = '2'", "4: 'threads' must be a number"},
       {one_node + "memory = 'lots'", "4: 'memory' must be 0 or a size"},
       {one_node + "memory = '1GB'\ncache = '2GB'", "5: the cache must be smaller"},
@@ -50,6 +53,12 @@ TEST(cluster_file, reads_a_file_as_windows_saves_it) {
       cluster::parse("\xEF\xBB\xBF[[node]]\r\nname = 'n1'\r\naddress = 'h:9'\r\nmemory = '1.5 GiB'\r\n", "f");
   EXPECT_EQ(grid.node("n1").port, 9);
   EXPECT_EQ(grid.node("n1").memory_limit, 3U << 29);
+}
+
+TEST(cluster_file, a_size_may_be_in_any_letter_case) {
+  for (const auto& [text, size] :
+       {std::pair{"2gb", 2'000'000'000U}, {"2g", 2U << 30}, {"64kB", 64'000U}, {"1mib", 1U << 20}})
+    EXPECT_EQ(cluster::parse(one_node + "cache = '" + text + "'", "f").nodes[0].cache_limit, size) << text;
 }
 
 TEST(cluster_file, the_examples_are_sound) {
@@ -110,6 +119,9 @@ TEST(content_cache, drops_what_was_used_longest_ago_and_keeps_clients_apart) {
   EXPECT_EQ(cache.recall(key("ann", "b")), nullptr);
   EXPECT_EQ(cache.recall(key("ann", "a")), value);
   EXPECT_EQ(cache.size(), 80U);
+  cache.keep(key("bob", "c"), value, 40);
+  cache.keep(key("bob", "d"), value, 40);
+  EXPECT_EQ(cache.recall(key("bob", "c")), value) << "keeping it again must count as a use";
 }
 
 }  // namespace

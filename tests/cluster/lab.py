@@ -6,6 +6,7 @@ Host 1 is the client's, and each node has the next host. All of it ends with the
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -151,12 +152,14 @@ class Grid:
 
     def launch(self, name, core=None):
         command = on(self.hosts[name], self.program, "node", "--name", name, *self.option, core=core)
-        with open("nodes.log", "a") as log:
+        with open(f"{name}.log", "w") as log:
             self.processes[name] = subprocess.Popen(command, stderr=log)
 
-    @staticmethod
-    def expect_no_restart():
-        expect("afresh" not in Path("nodes.log").read_text(), Path("nodes.log").read_text())
+    def expect_no_restart(self):
+        """No node has crashed or started afresh since it was last launched."""
+        for name, process in self.processes.items():
+            log = Path(f"{name}.log").read_text()
+            expect(process.poll() is None and "afresh" not in log, f"{name} has status {process.poll()}", log)
 
     def start(self, names=None, core=None):
         for name in self.hosts if names is None else names:
@@ -167,9 +170,14 @@ class Grid:
     def await_idle(self):
         def is_idle():
             status = self.status()
-            return all(status[name]["state"] == "idle" for name in self.processes)
+            return all(status[name]["state"] == "idle" or x.poll() is not None for name, x in self.processes.items())
 
         eventually(is_idle, "the nodes to be idle")
+
+    def set_transport(self, transport):
+        """Of every site, for the nodes that start from now on."""
+        text = re.sub(r'transport = .*\n', "", Path("cluster.toml").read_text())
+        Path("cluster.toml").write_text(text.replace("[[site]]\n", f'[[site]]\ntransport = "{transport}"\n'))
 
     def await_task_on(self, name):
         eventually(lambda: any(x["rule"] for x in self.status()[name].get("running", [])), f"a task on {name}")

@@ -116,6 +116,9 @@ TEST_F(cluster_nodes, init_keeps_credentials_private_and_replaces_nothing) {
 }
 
 TEST_F(cluster_nodes, up_and_down_need_no_ssh_for_this_host) {
+  fs::create_symlink(GRP_BIN_DIR "/grpvalidate", folder / "own");
+  write("grid/cluster.toml",
+        read("grid/cluster.toml") + "domain = 'd'\n[[domain]]\nname = 'd'\nprogram = '~/own'\n");
   EXPECT_EQ(run("grpvalidate cluster status" + on_grid).status, 1);
   EXPECT_EQ(run("grpvalidate cluster up" + on_grid).status, 0);
   EXPECT_EQ(run("grpvalidate cluster status" + on_grid).status, 0);
@@ -146,6 +149,7 @@ TEST_F(cluster_nodes, a_batch_goes_out_as_whole_files) {
   for (int i = 0; i < 30; ++i) markers("batch/" + std::to_string(i) + ".stp", 700 + i);
   write("batch/broken.stp", read("batch/1.stp").substr(0, 5000));
   write("batch/empty.stp", "");
+  run("gzip batch/2*.stp");
   EXPECT_GT(remote_tasks(check(std::string{" batch --threads 1 --format json --schema "} + pairs,
                                on_grid + " --trace trace.json")),
             0);
@@ -219,11 +223,50 @@ TEST_F(cluster_nodes, foreign_credentials_and_other_programs_are_refused) {
   for (const node_status& x : cluster_status(grid)) EXPECT_NE(x.failure, "");
 }
 
-TEST_F(cluster_nodes, a_client_can_be_neither_a_node_nor_another_client) {
-  run("grpvalidate cluster add-client n2 ann" + on_grid +
-      " && cp ann/credentials/client.pem grid/credentials/node-n2.pem");
+TEST_F(cluster_nodes, wrong_damaged_and_expired_credentials_are_named_at_once) {
+  const std::string node =
+      "timeout 60 grpvalidate node --name n1" + on_grid + " --credentials grid/credentials/";
+  EXPECT_THAT(run(node + "node-n2.pem").err, HasSubstr("node n1 was given the credentials of node n2"));
+  EXPECT_THAT(run(node + "client.pem").err, HasSubstr("of client operator"));
+
+  const credentials own = read_credentials(folder / "grid/credentials/client.pem");
+  const credentials foreign = authority::generate().issue("x");
+  const credentials old = authority::generate(std::chrono::days{-1}).issue("x");
+  const std::vector<std::pair<credentials, std::string>> cases{
+      {{own.authority_certificate, own.certificate.substr(0, 200), own.private_key}, "they are damaged"},
+      {{own.authority_certificate, own.certificate, foreign.private_key}, "the key is not"},
+      {{foreign.authority_certificate, own.certificate, own.private_key}, "certificate signature failure"},
+      {old, "certificate has expired"}};
+  for (const auto& [x, flaw] : cases) {
+    write("grid/credentials/client.pem", x.authority_certificate + x.certificate + '\n' + x.private_key);
+    EXPECT_THAT(run("grpvalidate cluster status" + on_grid).err,
+                HasSubstr("client.pem are not usable: " + flaw));
+  }
+}
+
+TEST_F(cluster_nodes, the_commands_say_what_they_did_or_could_not_do) {
+  EXPECT_THAT(run("grpvalidate cluster").err, HasSubstr("add-client"));
+  EXPECT_THAT(run("grpvalidate cluster stat").err, HasSubstr("not expected: stat"));
+  EXPECT_EQ(run("grpvalidate cluster credentials --cluster grid").out, "No credentials are missing.\n");
+  EXPECT_THAT(run("grpvalidate cluster status" + on_grid + " >&-").err, HasSubstr("cannot write"));
+}
+
+TEST_F(cluster_nodes, the_command_of_the_systemd_unit_runs_a_node) {
+  // As systemd does it: the node's credentials alone, in a folder of their own.
+  run("mkdir secrets && mv grid/credentials/node-n1.pem secrets/node.pem && chmod 400 secrets/node.pem");
+  const std::string line =
+      run("sed -n 's/%i/n1/; s|%d|secrets|; s|/etc/grpvalidate|grid|; s/^ExecStart=//p' " GRP_SOURCE_DIR
+          "/configs/grpvalidate-node@.service")
+          .out;
+  process node{{"sh", "-c", "cd " + folder.string() + " && exec " GRP_BIN_DIR "/" + line}};
+  EXPECT_TRUE(shows(R"("state":"idle")")) << node.output();
+  node.signal(SIGTERM);
+  EXPECT_EQ(node.wait(), 0);
+}
+
+TEST_F(cluster_nodes, a_client_cannot_pass_for_another) {
+  run("grpvalidate cluster add-client ann ann" + on_grid);
   start();
-  EXPECT_EQ(status()[1]["reason"], "it has the credentials of a client");
   const process job = long_job("secret.stp");
   ASSERT_TRUE(shows("secret.stp"));
   const cluster grid = cluster::load(folder / "ann/cluster.toml");

@@ -3,10 +3,12 @@
 
 import argparse
 import json
+import os
 import random
 import resource
 import signal
 import time
+from ctypes.util import find_library
 from pathlib import Path
 
 import lab
@@ -57,7 +59,7 @@ def faults(given):
         done, reassigned = done + counts[0], reassigned + counts[1]
         print(f"seed {seed}: the same report in {check.seconds:.1f} s; {counts[0]} remote tasks, {counts[1]} reassigned;",
               ", ".join(f"{fault} {name}" for name, fault in plan), flush=True)
-        # Nodes that were only frozen or cut off must recover by themselves.
+        # Nodes that were only frozen or cut off must recover by themselves. A starved one may crash or start afresh.
         for name, fault in plan:
             grid.plug(name, "up")
             if fault in ("kill", "starve"):
@@ -65,6 +67,7 @@ def faults(given):
             elif name in grid.processes:
                 grid.processes[name].send_signal(signal.SIGCONT)
         grid.await_idle()
+        grid.expect_no_restart()
     print(f"{given.runs} runs: {done} remote tasks, {reassigned} reassigned")
 
 
@@ -113,6 +116,30 @@ def firewall(given):
     grid.check(*write_markers("model.stp", 20000), "--threads", 1)
     for name in grid.hosts:
         grid.await_task_on(name)
+
+
+def transports(given):
+    """Each transport carries the model. If one cannot, the links do, and the client says so."""
+    lab.enter_lan(3)
+    grid = Grid(given.program, [2])
+    # Large enough for a transfer even to a node that joins late, and so alone.
+    job = write_markers("model.stp", 6000, remarks=9_000_000)
+    alone = grid.check_alone(*job)
+
+    def check_with(transport):
+        for name in grid.hosts:
+            grid.kill(name)
+        grid.set_transport(transport)
+        check = grid.start().check(*job, "--stats", "--threads", 1).wait().expect_same_as(alone)
+        expect(any(check.tasks().values()), transport, check.log)
+        return check.log
+
+    for transport in ("udp", "tcp", *(["fabric"] if find_library("fabric") else [])):
+        expect("transport failed" not in (log := check_with(transport)), transport, log)
+        loaded = any("libfabric" in Path(f"/proc/{x.pid}/maps").read_text() for x in grid.processes.values())
+        expect(loaded == (transport == "fabric"), transport, "must load libfabric only if it is fabric")
+    os.environ["FI_PROVIDER"] = "none"
+    expect("transport failed" in (log := check_with("fabric")), log)
 
 
 def many(given):
@@ -173,7 +200,7 @@ def slurm(given):
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (faults, sites, takeover, firewall, many, ssh, slurm)}
+    cases = {case.__name__: case for case in (faults, sites, takeover, firewall, transports, many, ssh, slurm)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=cases)
     parser.add_argument("--program", type=lambda x: Path(x).resolve(), default=lab.HERE / "../../build/bin/grpvalidate")

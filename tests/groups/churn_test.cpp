@@ -226,9 +226,9 @@ class simulation : public detail::dispatcher::delegate {
   int loaded_ = 0;
 };
 
-class churn_test : public cluster {
+class churn_test : public with_workers {
  protected:
-  churn_test() : cluster(placement::one_process) {}
+  churn_test() : with_workers(hosting::one_process) {}
 };
 
 TEST_F(churn_test, each_part_counts_exactly_once_and_meets_the_load_before_it) {

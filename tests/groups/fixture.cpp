@@ -15,8 +15,8 @@
 namespace grp::test {
 namespace {
 
-caf::actor_system_config& prepared(caf::actor_system_config& config, placement where) {
-  configure_for_tests(config, where == placement::local_nodes ? reach::network : reach::process);
+caf::actor_system_config& prepared(caf::actor_system_config& config, hosting where) {
+  configure_for_tests(config, where == hosting::local_nodes ? reach::network : reach::process);
   return config;
 }
 
@@ -37,14 +37,14 @@ const caf::message& pending_answer::wait() const {
   return answer_.get();
 }
 
-struct cluster::mailbox {
+struct with_workers::mailbox {
   std::mutex mutex;
   std::vector<std::promise<caf::message>> answers;
   std::deque<caf::message> others;
 };
 
 /// Takes answers of any type, which CAF's own actors cannot.
-class cluster::caller final : public caf::monitorable_actor {
+class with_workers::caller final : public caf::monitorable_actor {
  public:
   caller(caf::actor_config& config, std::shared_ptr<mailbox> mail)
       : monitorable_actor(config), mail_(std::move(mail)) {}
@@ -60,7 +60,7 @@ class cluster::caller final : public caf::monitorable_actor {
   std::shared_ptr<mailbox> mail_;
 };
 
-cluster::cluster(placement where)
+with_workers::with_workers(hosting where)
     : where(where),
       system(prepared(config, where)),
       local(system, "local", test_services(false)),
@@ -71,18 +71,18 @@ cluster::cluster(placement where)
       caf::make_actor<caller, caf::actor>(system.next_actor_id(), system.node(), &system, settings, mail_);
 }
 
-cluster::~cluster() {
+with_workers::~with_workers() {
   end_caller();
   std::scoped_lock lock{mail_->mutex};
   mail_->others.clear();
 }
 
-std::vector<member> cluster::workers(std::size_t count, std::optional<int> number) {
-  if (where == placement::local_nodes) value_of(children.start(count));
+std::vector<member> with_workers::workers(std::size_t count, std::optional<int> number) {
+  if (where == hosting::local_nodes) value_of(children.start(count));
   std::vector<member> result;
   while (result.size() < count) {
     auto name = 'n' + std::to_string(++started_);
-    auto host = where == placement::local_nodes ? name : local.name();
+    auto host = where == hosting::local_nodes ? name : local.name();
     result.push_back(
         value_of(local.spawn(host, "worker", caf::make_message(name, number.value_or(started_)))));
     result.back().name = name;
@@ -90,7 +90,7 @@ std::vector<member> cluster::workers(std::size_t count, std::optional<int> numbe
   return result;
 }
 
-pending_answer cluster::request(const caf::actor& whom, caf::message content) {
+pending_answer with_workers::request(const caf::actor& whom, caf::message content) {
   std::unique_lock lock{mail_->mutex};
   pending_answer result{mail_->answers.emplace_back().get_future()};
   auto id = mail_->answers.size();
@@ -100,7 +100,7 @@ pending_answer cluster::request(const caf::actor& whom, caf::message content) {
   return result;
 }
 
-caf::message cluster::next_mail() {
+caf::message with_workers::next_mail() {
   caf::message result;
   auto arrived = eventually([&] {
     std::scoped_lock lock{mail_->mutex};
@@ -113,7 +113,7 @@ caf::message cluster::next_mail() {
   return result;
 }
 
-void cluster::kill(const member& worker) {
+void with_workers::kill(const member& worker) {
   if (auto pid = children.pid(worker.name)) {
     ::kill(*pid, SIGKILL);
   } else {
@@ -121,37 +121,37 @@ void cluster::kill(const member& worker) {
   }
 }
 
-void cluster::pause(const member& worker) { ASSERT_FALSE(ask(worker.handle, pause_atom_v).error()); }
+void with_workers::pause(const member& worker) { ASSERT_FALSE(ask(worker.handle, pause_atom_v).error()); }
 
-void cluster::resume(const member& worker) { ASSERT_FALSE(ask(worker.handle, resume_atom_v).error()); }
+void with_workers::resume(const member& worker) { ASSERT_FALSE(ask(worker.handle, resume_atom_v).error()); }
 
-void cluster::await_size(const caf::actor& group, std::size_t actors) {
+void with_workers::await_size(const caf::actor& group, std::size_t actors) {
   ASSERT_TRUE(eventually([&] { return ask(group, view_atom_v).get<view>().actors == actors; }));
 }
 
-member_stats cluster::stats_of(const caf::actor& group, const std::string& name) {
+member_stats with_workers::stats_of(const caf::actor& group, const std::string& name) {
   for (const auto& x : ask(group, stats_atom_v).get<std::vector<member_stats>>()) {
     if (x.name == name) return x;
   }
   throw std::runtime_error{"no statistics for " + name};
 }
 
-void cluster::end_caller() {
+void with_workers::end_caller() {
   caf::actor_cast<caller*>(caller_)->cleanup(caf::exit_reason::user_shutdown, nullptr);
 }
 
-numbers cluster::up_to(int count) {
+numbers with_workers::up_to(int count) {
   numbers result(count);
   std::iota(result.begin(), result.end(), 1);
   return result;
 }
 
-numbers cluster::squares(numbers xs, int plus) {
+numbers with_workers::squares(numbers xs, int plus) {
   for (auto& x : xs) x = x * x + plus;
   return xs;
 }
 
-bytes cluster::noise(std::size_t size) {
+bytes with_workers::noise(std::size_t size) {
   std::minstd_rand random{size};
   std::string text(size, '\0');
   for (auto& x : text) x = static_cast<char>(random());

@@ -41,14 +41,14 @@ class pending_answer {
   std::shared_future<caf::message> answer_;
 };
 
-enum class placement { one_process, local_nodes };
+enum class hosting { one_process, local_nodes };
 
 /// A node named "local", and workers named n1, n2, ... with the numbers 1, 2, ..., either beside it or
 /// each in a process of its own.
-class cluster : public testing::Test {
+class with_workers : public testing::Test {
  protected:
-  explicit cluster(placement where = placement::local_nodes);
-  ~cluster() override;
+  explicit with_workers(hosting where = hosting::local_nodes);
+  ~with_workers() override;
 
   /// Starts more workers.
   std::vector<member> workers(std::size_t count, std::optional<int> number = {});
@@ -82,7 +82,7 @@ class cluster : public testing::Test {
   /// Seeded bytes that do not compress.
   static bytes noise(std::size_t size);
 
-  placement where;
+  hosting where;
   caf::actor_system_config config;
   caf::actor_system system;
   node local;
@@ -100,15 +100,15 @@ class cluster : public testing::Test {
 };
 
 /// Runs each test in one process, and across processes.
-class anywhere : public cluster, public testing::WithParamInterface<placement> {
+class anywhere : public with_workers, public testing::WithParamInterface<hosting> {
  protected:
-  anywhere() : cluster(GetParam()) {}
+  anywhere() : with_workers(GetParam()) {}
 };
 
-inline const auto both_placements = testing::Values(placement::one_process, placement::local_nodes);
+inline const auto both_hostings = testing::Values(hosting::one_process, hosting::local_nodes);
 
-inline void PrintTo(placement x, std::ostream* out) {
-  *out << (x == placement::one_process ? "one_process" : "local_nodes");
+inline void PrintTo(hosting x, std::ostream* out) {
+  *out << (x == hosting::one_process ? "one_process" : "local_nodes");
 }
 
 /// Polls for up to a minute.

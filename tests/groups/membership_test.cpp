@@ -24,7 +24,7 @@ std::vector<std::string> names_in(const view& x) {
 // -- views ------------------------------------------------------------------------------------------
 
 class view_test : public anywhere {};
-INSTANTIATE_TEST_SUITE_P(groups, view_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, view_test, both_hostings);
 
 TEST_P(view_test, a_subscriber_sees_joins_leaves_and_crashes_in_numbered_views) {
   auto members = workers(3);
@@ -95,7 +95,7 @@ class fault_test : public anywhere {
 
   caf::actor group;
 };
-INSTANTIATE_TEST_SUITE_P(groups, fault_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, fault_test, both_hostings);
 
 TEST_P(fault_test, a_lost_member_fails_a_call_that_is_not_idempotent) {
   auto error =
@@ -178,7 +178,7 @@ TEST_P(fault_test, a_farm_ends_with_its_caller) {
   EXPECT_EQ(answer.error(), errc::cancelled);
 }
 
-using heartbeat_test = cluster;
+using heartbeat_test = with_workers;
 
 TEST_F(heartbeat_test, a_frozen_node_is_lost_and_a_busy_one_is_not) {
   auto members = workers(3);
@@ -206,7 +206,7 @@ class retained_test : public anywhere {
                       on<loaded_atom>().gather<bytes>());
   }
 };
-INSTANTIATE_TEST_SUITE_P(groups, retained_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, retained_test, both_hostings);
 
 TEST_P(retained_test, a_late_joiner_first_gets_the_newest) {
   auto members = workers(3);
@@ -220,7 +220,7 @@ TEST_P(retained_test, a_late_joiner_first_gets_the_newest) {
   ASSERT_EQ(copies.size(), 3U);
   for (const auto& x : copies) {
     EXPECT_TRUE(x.text() == model.text());
-    EXPECT_EQ(x.data().data() == model.data().data(), where == placement::one_process);
+    EXPECT_EQ(x.data().data() == model.data().data(), where == hosting::one_process);
   }
 }
 
@@ -264,10 +264,10 @@ TEST_P(retained_test, a_member_that_failed_to_load_gets_no_work_until_the_next_l
 class hierarchy_test : public anywhere {
  protected:
   hierarchy_test() : members(workers(4)) {
-    auto host = where == placement::local_nodes ? "n2" : "local";
+    auto host = where == hosting::local_nodes ? "n2" : "local";
     site = *local.spawn(host, "subgroup", caf::make_message(std::vector(members.begin() + 1, members.end())));
     site.name = "site";
-    site.is_group = where == placement::local_nodes;
+    site.is_group = where == hosting::local_nodes;
     top = make_group(system, {members[0], site}, nested_rules());
   }
 
@@ -275,7 +275,7 @@ class hierarchy_test : public anywhere {
   member site;
   caf::actor top;
 };
-INSTANTIATE_TEST_SUITE_P(groups, hierarchy_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, hierarchy_test, both_hostings);
 
 TEST_P(hierarchy_test, weights_and_merges_compose) {
   auto flat =

@@ -12,9 +12,11 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <caf/send.hpp>
 
 #include "groups/link/framing.hpp"
 #include "groups/link/link_hub.hpp"
+#include "groups/wire/protocol.hpp"
 #include "tests/groups/fixture.hpp"
 
 namespace grp::test {
@@ -117,6 +119,19 @@ TEST_F(link_test, both_ends_know_each_other_and_services_end_with_the_link) {
   EXPECT_THAT(server.self.peers(), IsEmpty());
 }
 
+TEST_F(link_test, a_node_that_loses_its_relay_is_lost_rather_than_silent) {
+  host client{issuer.issue("client"), "client"};
+  ASSERT_FALSE(client.self.connect("server", address));
+  caf::anon_send_exit(server.system.registry().get<caf::actor>(detail::relay_name), caf::exit_reason::kill);
+  EXPECT_TRUE(eventually([&] { return client.self.peers().empty(); }));
+}
+
+TEST_F(link_test, a_client_cannot_pass_for_a_node) {
+  host impostor{issuer.issue("n1", role::client), "n1"};
+  EXPECT_THAT(describe(server.self.connect("n1", *impostor.self.listen())),
+              HasSubstr("credentials of a client"));
+}
+
 TEST_F(link_test, each_end_refuses_a_certificate_of_another_authority) {
   auto foreign = authority::generate().issue("client");
   EXPECT_EQ(host(foreign, "client").self.connect("server", address), errc::link_failed);
@@ -173,15 +188,15 @@ TEST_F(link_test, a_peer_that_does_not_read_costs_a_bounded_queue) {
 // -- services ---------------------------------------------------------------------------------------
 
 class service_test : public anywhere {};
-INSTANTIATE_TEST_SUITE_P(groups, service_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, service_test, both_hostings);
 
 TEST_P(service_test, constructor_arguments_are_broadcast_or_scattered) {
   workers(2);
-  auto hosts = where == placement::local_nodes ? std::vector<std::string>{"n1", "n2", "n1"}
-                                               : std::vector<std::string>(3, "local");
+  auto hosts = where == hosting::local_nodes ? std::vector<std::string>{"n1", "n2", "n1"}
+                                             : std::vector<std::string>(3, "local");
   auto numbers_of = [&](const input_policy& input) {
     auto members = *local.spawn_members(hosts, "summer", caf::make_message(up_to(6)), input);
-    EXPECT_EQ(members[2].name, where == placement::local_nodes ? "n1.2" : "local.3");
+    EXPECT_EQ(members[2].name, where == hosting::local_nodes ? "n1.2" : "local.3");
     return ask(make_group(system, members, on<number_atom>().gather<int>()), number_atom_v).get<numbers>();
   };
   EXPECT_THAT(numbers_of({}), ElementsAre(21, 21, 21));
@@ -190,7 +205,7 @@ TEST_P(service_test, constructor_arguments_are_broadcast_or_scattered) {
 
 TEST_P(service_test, a_failed_spawn_says_why) {
   workers(1);
-  std::string host = where == placement::local_nodes ? "n1" : "local";
+  std::string host = where == hosting::local_nodes ? "n1" : "local";
   EXPECT_EQ(describe(local.spawn(host, "baker").error()),
             "cannot spawn on " + host + ": it has no service named baker");
   EXPECT_EQ(local.spawn(host, "worker", caf::make_message(1)).error(), errc::no_service);
@@ -238,9 +253,9 @@ bool is_running(pid_t pid) {
   return !status.empty() && status[status.rfind(')') + 2] != 'Z';
 }
 
-class one_process_test : public cluster {
+class one_process_test : public with_workers {
  protected:
-  one_process_test() : cluster(placement::one_process) {}
+  one_process_test() : with_workers(hosting::one_process) {}
 };
 
 TEST_F(one_process_test, opens_no_socket_and_cannot_start_local_nodes) {
@@ -251,7 +266,7 @@ TEST_F(one_process_test, opens_no_socket_and_cannot_start_local_nodes) {
   EXPECT_THAT(describe(children.start(1).error()), HasSubstr("reach::network"));
 }
 
-using local_nodes_test = cluster;
+using local_nodes_test = with_workers;
 
 TEST_F(local_nodes_test, bind_only_to_loopback) {
   auto group = make_group(system, workers(2), nested_rules());

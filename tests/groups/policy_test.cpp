@@ -16,7 +16,7 @@ int add(int x, int y) { return x + y; }
 // -- mapping ----------------------------------------------------------------------------------------
 
 class mapping_test : public anywhere {};
-INSTANTIATE_TEST_SUITE_P(groups, mapping_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, mapping_test, both_hostings);
 
 TEST_P(mapping_test, round_robin_takes_turns) {
   auto group = make_group(system, workers(3), on<name_atom>().to(one));
@@ -94,10 +94,20 @@ TEST_P(mapping_test, a_lambda_is_a_policy_and_its_mistakes_fail_only_the_call) {
   EXPECT_EQ(ask(group, name_atom_v, 1).get<std::string>(), "n2");
 }
 
+TEST_P(mapping_test, a_group_survives_whatever_its_rules_throw) {
+  rule picky{
+      [](const caf::message& x) { return x.size() > 1 ? throw std::runtime_error{"too long"} : false; }};
+  auto odd = on<number_atom>().to([](const mapping_context&) -> selection { throw 42; });
+  auto group = make_group(system, workers(1), picky, odd, on<name_atom>());
+  EXPECT_THAT(describe(ask(group, name_atom_v, 1).error()), HasSubstr("too long"));
+  EXPECT_EQ(ask(group, number_atom_v).error(), errc::bad_policy);
+  EXPECT_EQ(ask(group, name_atom_v).get<std::string>(), "n1");
+}
+
 // -- input ------------------------------------------------------------------------------------------
 
 class input_test : public anywhere {};
-INSTANTIATE_TEST_SUITE_P(groups, input_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, input_test, both_hostings);
 
 TEST_P(input_test, scatter_loses_no_remainder) {
   auto group = make_group(system, workers(3), on<sum_atom>().scatter(evenly<numbers>).gather<int>());
@@ -159,7 +169,7 @@ class synchronisation_test : public anywhere {
 
   std::vector<member> members;
 };
-INSTANTIATE_TEST_SUITE_P(groups, synchronisation_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, synchronisation_test, both_hostings);
 
 TEST_P(synchronisation_test, none_answers_once_sent_and_a_full_window_delays_it) {
   auto group = with_one_paused(on<note_atom>().await(none));
@@ -246,7 +256,7 @@ TEST_P(synchronisation_test, calls_beyond_the_limit_are_refused) {
 // -- collection -------------------------------------------------------------------------------------
 
 class collection_test : public anywhere {};
-INSTANTIATE_TEST_SUITE_P(groups, collection_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, collection_test, both_hostings);
 
 TEST_P(collection_test, gather_and_merge_keep_member_order) {
   auto members = workers(3);

@@ -23,7 +23,7 @@ membership: view 1: 3; view 2: 4; view 3: 3; ?
 farm: 10 20 30 ?
 nesting: \[25, 25, 25, 25\]
 local nodes: \[1, 1\]
-crew: \[1, 1\]
+crew: \[1, 1, 1, 1\]
 link: no error, \["server"\]$' env guide
 }
 
@@ -57,6 +57,8 @@ grpbench() {
     expect 1 differ cmp $profile.1.a $profile.2.a
   done
   expect 0 "^$("${farm[@]}" "${small[@]}" --stddev-ms 0.25 | sed -n 1p)" "${farm[@]}" --replay normal.1.a
+  { printf '\xef\xbb\xbf' && sed 's/$/\r/' normal.1.a && echo; } >edited
+  expect 0 "^$("${farm[@]}" --replay normal.1.a | sed -n 1p)" "${farm[@]}" --replay edited
 
   expect 2 'File exists' "${farm[@]}" "${small[@]}" --save normal.2.a
   expect 2 'give --tasks and --mean-ms' "${farm[@]}"

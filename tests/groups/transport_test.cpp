@@ -9,7 +9,7 @@ namespace {
 using testing::ElementsAre;
 
 class transport_test : public anywhere {};
-INSTANTIATE_TEST_SUITE_P(groups, transport_test, both_placements);
+INSTANTIATE_TEST_SUITE_P(groups, transport_test, both_hostings);
 
 TEST_P(transport_test, calls_keep_their_order_whatever_carries_them) {
   auto members = workers(3);
@@ -48,7 +48,7 @@ TEST_P(transport_test, a_broadcast_argument_is_serialised_once_or_not_at_all) {
         make_group(system, members, on<sum_atom>().scatter(evenly<numbers>).over(route).gather<int>());
     counted::saves = 0;
     EXPECT_THAT(ask(group, sum_atom_v, up_to(3), counted{10}).get<numbers>(), ElementsAre(11, 12, 13));
-    EXPECT_EQ(counted::saves, where == placement::local_nodes ? 1 : 0);
+    EXPECT_EQ(counted::saves, where == hosting::local_nodes ? 1 : 0);
   }
 }
 
@@ -60,7 +60,7 @@ TEST_P(transport_test, an_actor_handle_survives_a_multicast) {
               ElementsAre("witness", "witness"));
 }
 
-using remote_transport_test = cluster;
+using remote_transport_test = with_workers;
 
 TEST_F(remote_transport_test, a_type_that_cannot_cross_is_an_error_rather_than_a_hang) {
   auto group = make_group(system, workers(1), on<note_atom>());

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <caf/error.hpp>
 #include <caf/fwd.hpp>
@@ -26,6 +27,7 @@ class bytes {
       : bytes(std::as_bytes(std::span{text}), std::move(owner)) {}
 
   explicit bytes(std::string text);
+  explicit bytes(std::vector<std::byte> data);
 
   std::span<const std::byte> data() const noexcept { return data_; }
   std::string_view text() const noexcept { return {reinterpret_cast<const char*>(data_.data()), size()}; }

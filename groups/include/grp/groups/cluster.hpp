@@ -76,6 +76,7 @@ struct cluster {
   /// If set, this process uses these credentials instead of a file's.
   std::optional<credentials> identity;
 
+  /// A folder stands for its cluster.toml.
   static cluster load(const std::filesystem::path& file);
 
   /// `file` names the text in errors, and anchors its relative paths.
@@ -90,7 +91,8 @@ struct cluster {
   credentials node_credentials(std::string_view name) const;
 };
 
-/// Reads the file of a node or a client, which other users must not be able to read.
+/// Reads the file of a node or a client, which other users must not be able to read. Damaged or expired
+/// credentials are refused.
 credentials read_credentials(const std::filesystem::path& file);
 
 /// Where a job runs, besides in its own process. At most one of the first three is set.

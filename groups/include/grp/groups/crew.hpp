@@ -60,7 +60,7 @@ class crew {
   /// The nodes that the job may use, in the order of the cluster file.
   std::vector<crew_node> nodes() const;
 
-  /// For the user, a line each: the nodes that were absent or lost, and why.
+  /// For the user, a line each: the nodes that were absent or lost, a transport that failed, and why.
   std::vector<std::string> warnings() const;
 
   /// The group's statistics, summed by name, with those of a site's members in place of its subgroup's.

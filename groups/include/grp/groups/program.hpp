@@ -52,7 +52,7 @@ std::optional<int> run_cluster_command(const program& self, int argc, char** arg
 struct node_options {
   /// Works only with the processor time that other programs leave.
   bool nice = false;
-  /// Called once the node listens.
+  /// Called once the node listens, and has said so on standard error.
   std::function<void(multicast::endpoint)> on_listening = {};
 };
 

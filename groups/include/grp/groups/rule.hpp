@@ -61,6 +61,9 @@ struct policies {
   caf::message cancel_notice = {};
   bool retained = false;
   bool runs_to_completion = false;
+
+  bool is_farm() const { return static_cast<bool>(input.chunk); }
+  bool is_broadcast() const { return !input.chunk && !input.split; }
 };
 
 /// Builds the policies for one type of message. Each function replaces a default and returns a copy.

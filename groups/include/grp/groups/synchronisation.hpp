@@ -6,6 +6,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <caf/error.hpp>
 #include <caf/message.hpp>
@@ -68,13 +69,14 @@ synchronisation until(Predicate accept) {
 /// More than half of the members must give equal answers of type `T`.
 template <class T>
 decision agreement(const call_progress& progress) {
+  std::vector<std::pair<const T*, std::size_t>> votes;
   std::size_t most = 0;
   for (const auto& x : progress.replies) {
     if (!x.value.match_elements<T>()) continue;
-    auto same = [&x](const reply& y) {
-      return y.value.match_elements<T>() && y.value.get_as<T>(0) == x.value.get_as<T>(0);
-    };
-    most = std::max<std::size_t>(most, std::count_if(progress.replies.begin(), progress.replies.end(), same));
+    const auto& value = x.value.get_as<T>(0);
+    auto same = std::find_if(votes.begin(), votes.end(), [&](const auto& y) { return *y.first == value; });
+    if (same == votes.end()) same = votes.insert(same, {&value, 0});
+    most = std::max(most, ++same->second);
   }
   if (2 * most > progress.total) return decision::met;
   return 2 * (most + progress.pending()) > progress.total ? decision::wait : decision::unmet;
