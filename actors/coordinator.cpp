@@ -26,8 +26,10 @@ constexpr std::size_t whole_files_per_wave = 4096;
 constexpr std::size_t whole_bytes_per_wave = std::size_t{512} << 20;
 /// A file goes whole to one node if it is at most this part of a node's share of all bytes.
 constexpr double largest_whole_file = 0.5;
+/// Files are opened in parallel, and so some before their wave. These bound the memory that this takes.
 constexpr std::size_t files_opened_together = 32;
-constexpr double largest_small_file = 256 << 10;
+constexpr double bytes_opened_together = 8 << 20;
+constexpr double whole_bytes_opened_together = 64 << 20;
 /// About this share of a file's time goes on reading it.
 constexpr double reading_share = 0.5;
 
@@ -115,7 +117,8 @@ class coordinator::state {
       double size = 0;
       do {
         size += size_of(files.front());
-        if (opened_.empty()) open_some(files);
+        if (opened_.empty())
+          open_some(files, next.is_whole ? whole_bytes_opened_together : bytes_opened_together);
         add_file(next, files.front(), std::move(opened_.front()));
         opened_.pop_front();
         files = files.subspan(1);
@@ -162,11 +165,11 @@ class coordinator::state {
     return static_cast<std::uint32_t>(known - request.schemas.begin());
   }
 
-  /// Opens the first file, and beside it the small ones that follow.
-  void open_some(std::span<const fs::path> files) {
+  /// Opens the first file, and beside it those that follow, up to that many bytes in all.
+  void open_some(std::span<const fs::path> files, double room) {
     std::size_t count = 1;
-    while (count < std::min(files.size(), files_opened_together) &&
-           size_of(files[count]) < largest_small_file)
+    room -= size_of(files[0]);
+    while (count < std::min(files.size(), files_opened_together) && (room -= size_of(files[count])) > 0)
       ++count;
     opened_.resize(count);
     const auto open = [&](std::size_t i) { opened_[i] = open_file(files[i], options_.limit); };
@@ -263,11 +266,7 @@ class coordinator::state {
 
   void check_wave(wave& files, const std::function<void(double)>& progress) {
     progress(0);
-    files.request.passes = options_.passes.bits();
-    files.request.limit = static_cast<std::uint64_t>(options_.limit);
-    files.request.timed = options_.timed;
-    files.request.selection = options_.selection;
-    files.request.strict = options_.strict;
+    files.request.options = options_;
     files.is_whole ? check_whole(files, progress) : check_in_parts(files, progress);
     // Other nodes may have been sent the file after this one had read it.
     for (std::size_t model = 0; model < files.texts.size(); ++model) {

@@ -17,6 +17,8 @@ constexpr auto decision_interval = 5ms;
 /// Work is not shared before it has run this long, or if less than this is left.
 constexpr auto shortest_trial = 25ms;
 constexpr auto shortest_rest = 100ms;
+/// Sharing waits this long for nodes that are still linking, since each late one needs a transfer of its own.
+constexpr auto patience_for_links = 250ms;
 /// A job shorter than these waits to hear from all nodes, and from any, so that a refusal is reported.
 constexpr auto patience_for_all = 25ms;
 constexpr auto patience_for_any = 500ms;
@@ -47,12 +49,7 @@ foreman::foreman(node& here, const coordinator_options& options)
   own_ = own->handle;
   if (hosts_ > 1)
     own->width = options.threads > 0 ? options.threads : workplace::of(here.system())->threads();
-  const farm_options farming{.admit_joiners = true};
-  group_ = make_group(
-      here.system(), {*own},
-      on<load_atom>().over(reliable_multicast).retained().await(answer_from(local_name)),
-      on<check_atom, std::vector<file_task>>().farm<file_task>(farming).idempotent().stream<file_result>(),
-      on<check_atom>().farm<model_text>(farming).over(reliable_multicast).idempotent().stream<file_result>());
+  group_ = make_group(here.system(), {*own}, coordinator_rules());
   crew_->supply(group_);
 }
 
@@ -82,6 +79,7 @@ std::vector<review> foreman::reviewed(std::vector<review> models) {
 /// Another node must be sent the models and read them before it can help.
 bool foreman::is_worth_sharing(clock::duration elapsed, std::size_t taken, std::size_t all) const {
   if (taken == 0 || taken >= all || elapsed < shortest_trial + loading_time_ / 2) return false;
+  if (clock::now() - began_ < patience_for_links && !crew_->wait(0ms)) return false;
   return elapsed * (all - taken) / taken > shortest_rest + 3 * loading_time_;
 }
 
@@ -95,6 +93,7 @@ void foreman::run(std::vector<Task> tasks, const receiver& take) {
     open -= results.size();
   };
 
+  // The own validator takes tasks from the front until the cursor is moved to the end.
   std::size_t kept = 0;
   if (!unshared_.empty()) {
     const auto next = std::make_shared<task_cursor::element_type>(0);

@@ -38,6 +38,7 @@ class foreman {
  private:
   using clock = std::chrono::steady_clock;
 
+  /// Begins alone if the others lack the models, farms out the rest, and repeats here what failed.
   template <class Task>
   void run(std::vector<Task> tasks, const receiver& take);
   bool is_worth_sharing(clock::duration elapsed, std::size_t taken, std::size_t all) const;

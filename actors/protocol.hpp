@@ -20,8 +20,9 @@
 
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/atom.hpp>
-#include <caf/meta/load_callback.hpp>
 #include <caf/type_id.hpp>
+
+#include "actors/inspect_express.hpp"
 
 namespace grp::actors {
 
@@ -51,11 +52,7 @@ struct load_request {
   std::uint64_t serial = 0;  ///< A validator that holds this one already does nothing.
   std::vector<schema_texts> schemas;
   std::vector<model_text> models;
-  std::uint32_t passes = 0;
-  std::uint64_t limit = 0;
-  bool timed = false;
-  express::rule_selection selection;
-  bool strict = false;
+  express::check_options options;
 };
 
 /// What reading one model showed.
@@ -81,7 +78,7 @@ struct file_result {
   std::uint64_t instances = 0;  ///< Only for a whole file.
   /// Only for a part of a model: which, and the load_request's limit. Those on the way need both to merge.
   std::uint32_t model = 0;
-  std::uint64_t limit = 0;
+  express::finding_limit limit{};
 };
 
 /// All findings of one loaded model, on their way to checker::review and back.
@@ -93,7 +90,8 @@ struct review {
 /// Moves the findings of each model's tasks into the first of its results, where they are trimmed.
 void merge_results(std::vector<file_result>& results);
 
-/// The rules of a site's subgroup.
+/// The rules of the coordinator's group, which streams results, and of a site's subgroup, which merges them.
+std::vector<rule> coordinator_rules();
 std::vector<rule> site_rules();
 
 /// What a coordinator calls its own node.
@@ -120,13 +118,7 @@ typename Inspector::result_type inspect(Inspector& f, model_text& x) {
 
 template <class Inspector>
 typename Inspector::result_type inspect(Inspector& f, load_request& x) {
-  return f(x.serial, x.schemas, x.models, x.passes, x.limit, x.timed, x.selection.only, x.selection.skip,
-           x.strict);
-}
-
-template <class Inspector>
-typename Inspector::result_type inspect(Inspector& f, survey& x) {
-  return f(x.failure, x.instances, x.found);
+  return f(x.serial, x.schemas, x.models, x.options);
 }
 
 template <class Inspector>
@@ -139,58 +131,11 @@ typename Inspector::result_type inspect(Inspector& f, file_result& x) {
   return f(x.found, x.nanoseconds_by_rule, x.failure, x.instances, x.model, x.limit);
 }
 
-template <class Inspector>
-typename Inspector::result_type inspect(Inspector& f, review& x) {
-  return f(x.found);
-}
-
 }  // namespace grp::actors
 
-namespace grp::express {
-
-/// CAF knows neither std::optional nor pointers, so each travels as a list of none or one.
-template <class Holder>
-auto as_list(const Holder& holder) {
-  std::vector<std::remove_cvref_t<decltype(*holder)>> list;
-  if (holder) list.push_back(*holder);
-  return list;
-}
-
-template <class Inspector>
-typename Inspector::result_type inspect(Inspector& f, known_object& x) {
-  return f(x.instance, x.entity, x.name, x.id_attribute, x.id);
-}
-
-template <class Inspector>
-typename Inspector::result_type inspect(Inspector& f, explanation& x) {
-  std::vector<known_object> owner = as_list(x.owner);
-  const auto take = [&] {
-    if (!owner.empty()) x.owner = std::make_shared<known_object>(std::move(owner[0]));
-    return caf::error();
-  };
-  return f(x.record, x.values, x.id, owner, caf::meta::load_callback(take));
-}
-
-template <class Inspector>
-typename Inspector::result_type inspect(Inspector& f, finding& x) {
-  std::vector<std::uint64_t> instance = as_list(x.instance);
-  std::vector<explanation> why = as_list(x.why);
-  const auto take = [&] {
-    if (!instance.empty()) x.instance = instance[0];
-    if (!why.empty()) x.why = std::make_shared<explanation>(std::move(why[0]));
-    return caf::error();
-  };
-  return f(x.at.line, x.at.sequence, instance, x.entity, x.message, why, caf::meta::load_callback(take));
-}
-
-template <class Inspector>
-typename Inspector::result_type inspect(Inspector& f, finding_group& x) {
-  return f(x.about.kind, x.about.rule, x.about.text, x.about.defect, x.about.strict, x.count, x.listed);
-}
-
-}  // namespace grp::express
-
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(grp::actors::task_cursor)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<grp::actors::review>)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<grp::actors::survey>)
 
 CAF_BEGIN_TYPE_ID_BLOCK(grp_actors, first_custom_type_id)
 CAF_ADD_TYPE_ID(grp_actors, (grp::actors::load_request))

@@ -32,9 +32,16 @@ std::vector<express::source> sources_of(const std::vector<named_text>& sent) {
   return result;
 }
 
+/// A compiled schema, and how the node's cache knows it.
+struct held_schema {
+  express::schema rules;
+  digest key{};
+  std::size_t size = 0;
+};
+
 /// The schema from this client's earlier jobs, or else a new one.
-express::schema compile(const schema_texts& texts, workplace& place) {
-  if (texts.original) return *texts.original;
+held_schema compile(const schema_texts& texts, workplace& place) {
+  if (texts.original) return {*texts.original};
   std::string identity = texts.root + '\0' + texts.errata;
   std::size_t size = 0;
   for (const auto* list : {&texts.schemas, &texts.rules, &texts.found}) {
@@ -42,14 +49,14 @@ express::schema compile(const schema_texts& texts, workplace& place) {
     for (const named_text& each : *list) {
       const digest content = digest_of(each.text.text());
       identity += fmt::format("{} {} {} {}", content[0], content[1], each.name.size(), each.name);
-      size += each.text.size();
+      size += each.text.size() * schema_growth;
     }
   }
-  if (const auto kept = place.recall<express::schema>(digest_of(identity))) return *kept;
-  express::schema fresh({sources_of(texts.schemas), sources_of(texts.rules), sources_of(texts.found),
-                         texts.root, texts.errata});
-  place.keep(digest_of(identity), std::make_shared<const express::schema>(fresh), size * schema_growth);
-  return fresh;
+  const digest key = digest_of(identity);
+  if (const auto kept = place.recall<express::schema>(key)) return {*kept, key, size};
+  return {express::schema({sources_of(texts.schemas), sources_of(texts.rules), sources_of(texts.found),
+                           texts.root, texts.errata}),
+          key, size};
 }
 
 std::string and_more(std::size_t all) { return all > 1 ? fmt::format(" and {} more", all - 1) : ""; }
@@ -74,19 +81,14 @@ class validator {
     if (models_.size() > 1) for_each(models_.size(), [&](std::size_t i) { models_[i].checker.reset(); });
     models_.clear();
     models_.resize(request.models.size());
-    schemas_.clear();
-    if (known_schemas_.size() > kept_schemas) known_schemas_.clear();
-    for (const schema_texts& texts : request.schemas) {
-      if (!known_schemas_.contains(texts.id)) known_schemas_.emplace(texts.id, compile(texts, *place_));
-      schemas_.push_back(known_schemas_.at(texts.id));
-    }
-    options_ = {express::pass_set(request.passes), express::finding_limit{request.limit}, request.timed,
-                request.selection, request.strict};
+    load_schemas(request.schemas);
+    options_ = request.options;
     for_each(models_.size(), [&](std::size_t i) {
       const model_text& sent = request.models[i];
       models_[i].name = sent.content.name;
-      models_[i].failure = attempt(
-          [&] { models_[i].checker.emplace(schemas_.at(sent.schema), source_of(sent.content), options_); });
+      models_[i].failure = attempt([&] {
+        models_[i].checker.emplace(schemas_.at(sent.schema).rules, source_of(sent.content), options_);
+      });
     });
   }
 
@@ -119,17 +121,18 @@ class validator {
           if (!model.checker) throw express::input_error(model.failure);
           add(result, model.checker->run(tasks[i].work, place_->stop_token()));
           result.model = tasks[i].model;
-          result.limit = static_cast<std::uint64_t>(options_.limit);
+          result.limit = options_.limit;
         });
     merge_results(results);
     return results;
   }
 
   std::vector<file_result> check(const std::vector<model_text>& files, std::atomic<std::size_t>& next) {
+    cache_schemas();
     return for_each_task(files.size(), next, [&](std::size_t i, file_result& result) {
       const express::source text = source_of(files[i].content);
       auto shown = place_->begin("load", "loading " + text.name());
-      const express::checker model(schemas_.at(files[i].schema), text, options_);
+      const express::checker model(schemas_.at(files[i].schema).rules, text, options_);
       shown = nullptr;
       const auto checking =
           place_->begin("task", "all of " + text.name(), [&] { return model.running_rule(); });
@@ -157,6 +160,29 @@ class validator {
   };
 
   bool is_local() const { return place_->node_name() == local_name; }
+
+  /// Compiles in parallel those that no earlier request had.
+  void load_schemas(const std::vector<schema_texts>& all) {
+    if (known_schemas_.size() > kept_schemas) known_schemas_.clear();
+    std::vector<std::optional<held_schema>> found(all.size());
+    const auto find = [&](std::size_t i) {
+      const auto known = known_schemas_.find(all[i].id);
+      found[i] = known != known_schemas_.end() ? known->second : compile(all[i], *place_);
+    };
+    for_each(all.size(), find);
+    schemas_.clear();
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (const auto& each = found[i]; each)
+        known_schemas_.try_emplace(all[i].id, schemas_.emplace_back(*each));
+    }
+    cache_schemas();
+  }
+
+  /// Also renews them, so that a batch's files do not push them out of the cache.
+  void cache_schemas() const {
+    for (const held_schema& each : schemas_)
+      place_->keep(each.key, std::make_shared<const express::schema>(each.rules), each.size);
+  }
 
   int thread_count(std::uint32_t wanted) const {
     if (is_local()) return wanted == 0 ? tbb::task_arena::automatic : static_cast<int>(wanted);
@@ -209,8 +235,8 @@ class validator {
   bool has_all_cores_;
   std::uint64_t serial_ = 0;
   express::check_options options_;
-  std::map<std::uint64_t, express::schema> known_schemas_;
-  std::vector<express::schema> schemas_;  ///< Those of the request.
+  std::map<std::uint64_t, held_schema> known_schemas_;
+  std::vector<held_schema> schemas_;  ///< Those of the request.
   std::vector<loaded_model> models_;
   std::atomic<bool> exhausted_ = false;
 };
