@@ -24,6 +24,14 @@ inspector::inspector(schema::state& rules, const model& instances, shared_tables
       timed_(options.timed),
       corrected_(rules.corrections, options.passes, instances) {}
 
+std::shared_ptr<void>& inspector::turn_to(const void* work) {
+  if (std::exchange(work_, work) != work) {
+    kept_.reset();
+    m.lookups.clear();
+  }
+  return kept_;
+}
+
 value call_alone(machine& m, routine& callee, std::span<const value> arguments) {
   const std::vector<slot_number>& kept = m.code.compiled(callee).invariants;
   const std::uint32_t pins = m.pins;

@@ -39,6 +39,9 @@ struct shared_tables {
 /// Calls any routine once, even a condition that expects a frame kept from candidate to candidate.
 value call_alone(machine& m, routine& callee, std::span<const value> arguments);
 
+/// The `subject` of a rule that needs none.
+inline std::string no_subject() { return {}; }
+
 /// What every kind of check needs on one thread: a machine, and a way to report.
 class inspector {
  public:
@@ -50,6 +53,10 @@ class inspector {
     sink_ = &sink;
     strikes_ = strikes(jobs_of_kind);
   }
+
+  /// Frees the indexes, and whatever else was kept, unless the last job was of the same work. Returns the
+  /// place for what that work keeps between its jobs.
+  std::shared_ptr<void>& turn_to(const void* work);
 
   /// Counts a finding on an instance, or on the model. `message` is called only if it is listed.
   template <class Message>
@@ -149,6 +156,8 @@ class inspector {
   second_opinion corrected_;
   std::map<std::pair<const void*, finding_kind>, topic> topics_;
   absl::flat_hash_map<const code*, cost> costs_;
+  const void* work_ = nullptr;
+  std::shared_ptr<void> kept_;  ///< Last, as it may use the machines.
 };
 
 }  // namespace grp::express

@@ -87,7 +87,7 @@ void check_rule(inspector& worker, routine& rule, std::span<const row* const> in
     frame[0] = value::of(*instance);
     const value result = worker.evaluate(rule.origin, [&] { return body.eval(body, m, frame.data()); });
     if (!worker.accepts(rule, result)) [[unlikely]]
-      worker.report_failure(rule, value::of(*instance), *instance, [] { return std::string(); });
+      worker.report_failure(rule, value::of(*instance), *instance, no_subject);
     scope.release();
   }
 }
@@ -128,7 +128,7 @@ void add_instance_jobs(std::vector<job>& jobs, inspector& planner, std::span<con
   const std::size_t range = std::max(smallest_range, size / most_ranges + 1);
   for (std::size_t first = 0; first < size; first += range) {
     const auto run = [plans, first, last = std::min(first + range, size)](inspector& worker) {
-      worker.m.lookups.serve(plans.get());
+      worker.turn_to(plans.get());
       check_range(worker, *plans, first, last);
     };
     jobs.push_back({run, (size + range - 1) / range});

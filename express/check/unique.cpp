@@ -82,9 +82,8 @@ class unique_check {
     const machine::scratch_scope scope(worker.m);
     worker.evaluate(key_, [&] { return key_of(worker.m, instance); });
     worker.m.raise(faults::out_of_steps);  // If not the key, then comparing it did.
-    worker.report_rule(
-        finding_kind::unique, key_, &instance, [] { return std::string(); },
-        [&](machine& other) { return key_of(other, instance); });
+    worker.report_rule(finding_kind::unique, key_, &instance, no_subject,
+                       [&](machine& other) { return key_of(other, instance); });
     scope.release();
   }
 

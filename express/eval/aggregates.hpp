@@ -33,6 +33,12 @@ inline value appended(machine& m, value aggregate, value item) {
   return aggregate.with_size(size + 1);
 }
 
+/// Keeps an aggregate that several evaluations share from growing in place, so that none finds room which
+/// another has used up.
+inline void seal(value shared) {
+  if (shared.is_aggregate() && shared.form() == storage::scratch) shared.header().capacity = 0;
+}
+
 /// The same elements, counted from `low`.
 value rebased(machine& m, value array, std::int64_t low);
 

@@ -73,7 +73,7 @@ value binary(const node& n, machine& m, value* frame) {
 value negate(const node& n, machine& m, value* frame) {
   const value operand = first(n, m, frame);
   if (operand.is(value_kind::real)) return value::of(-operand.real());
-  return operand.is_number() ? apply(m, op::subtract, value::of(std::int64_t{0}), operand) : value{};
+  return operand.is_number() ? apply(m, op::subtract, value::count(0), operand) : value{};
 }
 
 value group(const node& n, machine& m, value* frame) {
@@ -209,8 +209,7 @@ value hoisted(const node& n, machine& m, value* frame) {
   value& kept = frame[n.slot];
   if (kept == not_yet_hoisted && m.raised == nullptr) {
     const value result = n.flag ? m.unbudgeted([&] { return first(n, m, frame); }) : first(n, m, frame);
-    // No iteration may find room to grow that another has used up.
-    if (result.is_aggregate() && result.form() == storage::scratch) result.header().capacity = 0;
+    seal(result);
     kept =
         m.raised == nullptr ? result : value(value_kind::unset, storage::model, 0, std::size_t{0}, m.raised);
     ++m.pins;

@@ -32,10 +32,22 @@ void for_each_hash(machine& m, value v, bool many, const probe_mode& mode, Visit
   for (std::uint32_t i = 0; i < v.size(); ++i) visit(hash(m.element(v, i)));
 }
 
+indexes::selection in_order(std::vector<std::uint32_t> positions) {
+  std::sort(positions.begin(), positions.end());
+  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
+  const auto owner = std::make_shared<std::vector<std::uint32_t>>(std::move(positions));
+  return {*owner, nullptr, owner};
+}
+
+indexes::selection united(std::span<const std::uint32_t> some, std::span<const std::uint32_t> others) {
+  std::vector<std::uint32_t> all(some.begin(), some.end());
+  all.insert(all.end(), others.begin(), others.end());
+  return in_order(std::move(all));
+}
+
 }  // namespace
 
-void indexes::serve(const void* work) {
-  if (std::exchange(serving_, work) == work) return;
+void indexes::clear() {
   members_ = {};
   lasting_members_.clear();
   keys_.clear();
@@ -143,32 +155,42 @@ indexes::selection indexes::matching(const node& tree, const node& match, machin
     result.owner = std::move(table);
     return result;
   }
-  const auto merged = std::make_shared<std::vector<std::uint32_t>>(table->without_key);
+  std::vector<std::uint32_t> merged = table->without_key;
   for_each_hash(m, wanted, match.probe.many_wanted, match.probe, [&](std::uint32_t hash) {
-    merged->insert(merged->end(), bucket(hash).begin(), bucket(hash).end());
+    merged.insert(merged.end(), bucket(hash).begin(), bucket(hash).end());
   });
-  std::sort(merged->begin(), merged->end());
-  merged->erase(std::unique(merged->begin(), merged->end()), merged->end());
-  return {*merged, nullptr, merged};
+  return in_order(std::move(merged));
 }
 
-std::optional<indexes::selection> indexes::select(const node& tree, machine& m, value* frame, value source) {
+std::optional<indexes::selection> indexes::satisfying(const node& tree, const node& match, machine& m,
+                                                      value* frame, value source) {
+  if (m.raised != nullptr) return std::nullopt;
+  if (match.kind == op::either) {
+    const std::optional<selection> left = satisfying(tree, match[0], m, frame, source);
+    const std::optional<selection> right = left ? satisfying(tree, match[1], m, frame, source) : left;
+    return left && right ? std::optional(united(left->positions, right->positions)) : std::nullopt;
+  }
+  const value wanted = evaluate(match[1], m, frame);
+  // The scan meets the fault again, unless something else settles the condition first.
+  if (m.raised == &faults::damage || std::exchange(m.raised, nullptr) != nullptr) return std::nullopt;
+  return matching(tree, match, m, frame, source, wanted);
+}
+
+std::optional<indexes::selection> indexes::select(const node& tree, machine& m, value* frame, value source,
+                                                  std::uint32_t last) {
   std::optional<selection> best;
   if (!source.is_aggregate() || source.is(value_kind::array) || source.size() < smallest) return best;
   for (const node* match : std::span(tree.operands).subspan(1)) {
-    if (m.raised != nullptr || (best && best->positions.size() <= few_enough)) break;
-    const value wanted = evaluate((*match)[1], m, frame);
-    // The scan meets the fault again, unless something else settles the condition first.
-    if (m.raised == &faults::damage || std::exchange(m.raised, nullptr) != nullptr) continue;
-    selection found = matching(tree, *match, m, frame, source, wanted);
-    if (!best || found.positions.size() < best->positions.size()) best = std::move(found);
+    if (best && best->positions.size() <= few_enough) break;
+    std::optional<selection> found = satisfying(tree, *match, m, frame, source);
+    if (found && (!best || found->positions.size() < best->positions.size())) best = std::move(found);
   }
-  return best;
+  return best && tree.flag ? united(best->positions, {&last, 1}) : best;
 }
 
 value indexes::probe(const node& tree, machine& m, value* frame) {
   const value source = evaluate(tree[0], m, frame);
-  const std::optional<selection> found = select(tree, m, frame, source);
+  const std::optional<selection> found = select(tree, m, frame, source, source.size() - 1);
   if (!found) return source;
   if (found->cells != nullptr) return value::of({found->cells, found->positions.size()}, source.kind());
   value result = m.new_aggregate(source.kind(), found->positions.size());

@@ -14,8 +14,8 @@ class indexes {
   /// Shorter aggregates are scanned.
   static constexpr std::uint32_t smallest = 24;
 
-  /// Frees the indexes that were made for any other work than this. Call it between evaluations.
-  void serve(const void* work);
+  /// Frees the indexes. Call it between evaluations.
+  void clear();
 
   /// `wanted IN aggregate`, through a hash table once the aggregate has been searched a few times.
   /// Returns nothing while it should be scanned.
@@ -24,12 +24,13 @@ class indexes {
   /// Positions in an aggregate, from 0 and ascending.
   struct selection {
     std::span<const std::uint32_t> positions;
-    const cell* cells = nullptr;  ///< The elements there, if they lie together until `serve` frees them.
+    const cell* cells = nullptr;  ///< The elements there, if they lie together until `clear` frees them.
     std::shared_ptr<const void> owner;
   };
   /// Where the elements of `source` are that a `probe` node lets through. Returns nothing if all
-  /// should be tried.
-  std::optional<selection> select(const node& tree, machine& m, value* frame, value source);
+  /// should be tried. `last` is the position at which its loop ends.
+  std::optional<selection> select(const node& tree, machine& m, value* frame, value source,
+                                  std::uint32_t last);
 
   /// Evaluates a `probe` node.
   value probe(const node& tree, machine& m, value* frame);
@@ -68,13 +69,14 @@ class indexes {
   };
 
   member_table& table_for(value aggregate);
+  std::optional<selection> satisfying(const node& tree, const node& match, machine& m, value* frame,
+                                      value source);
   selection matching(const node& tree, const node& match, machine& m, value* frame, value source,
                      value wanted);
 
   std::array<member_table, 8> members_;
   std::unordered_map<std::uint64_t, member_table> lasting_members_;
   std::uint64_t clock_ = 0;
-  const void* serving_ = nullptr;
   absl::flat_hash_map<const node*, std::shared_ptr<const key_table>> keys_;
 };
 

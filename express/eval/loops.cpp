@@ -48,6 +48,20 @@ value count(const node& n, machine& m, value* frame) {
   return value::of(matches);
 }
 
+value keys_of(const node& n, machine& m, value* frame) {
+  const value source = evaluate(*n.first, m, frame);
+  value keys = value::empty(value_kind::bag);
+  for (std::uint32_t i = 0; source.is_aggregate() && i < source.size() && m.spend(); ++i) {
+    frame[n.slot] = m.element(source, i);
+    const value key = evaluate(*n.second, m, frame);
+    if (!n.flag)
+      keys = appended(m, keys, key);
+    else if (key.is_aggregate())
+      keys = union_of(m, keys, key);
+  }
+  return keys;
+}
+
 bool holds_only_instances(machine& m, value aggregate) {
   if (!aggregate.is_aggregate() || aggregate.is(value_kind::array)) return false;
   if (aggregate.form() == storage::model && aggregate.tag() == 0) return true;  // Users, or an extent.
@@ -128,6 +142,7 @@ bool link_loop(node& tree) {
   switch (tree.kind) {
     case op::query: tree.eval = query; break;
     case op::count: tree.eval = count; break;
+    case op::keys_of: tree.eval = keys_of; break;
     case op::instances_only: tree.eval = instances_only; break;
     case op::distinct: tree.eval = distinct; break;
     case op::restrict_to: tree.eval = restrict_to; break;

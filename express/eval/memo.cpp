@@ -1,5 +1,6 @@
 #include "express/eval/memo.hpp"
 
+#include "express/eval/aggregates.hpp"
 #include "express/eval/equality.hpp"
 #include "express/eval/machine.hpp"
 
@@ -123,7 +124,7 @@ value memo_writer::compute(machine& m, routine& callee, const row& instance, mem
       return result;
     }
     if (bytes_ > base_bytes + bytes_per_instance * m.population->size()) {
-      if (result.is_aggregate()) result.header().capacity = 0;  // Like a kept one, it cannot grow in place.
+      seal(result);  // Like a kept one, it cannot grow in place.
       return result;
     }
     result = m.unbudgeted([&] { return intern(m, result); });

@@ -102,8 +102,9 @@ flow count_through(const node& n, machine& m, value* frame, Number from, Number 
 /// Takes only the turns whose element the loop's probe lets through.
 flow count_matches(const node& n, machine& m, value* frame, std::int64_t from, std::int64_t to) {
   const value source = evaluate(n[6][0], m, frame);
-  const auto found =
-      from >= 1 && to <= source.size() && from < to ? m.lookups.select(n[6], m, frame, source) : std::nullopt;
+  const auto found = from >= 1 && to <= source.size() && from < to
+                         ? m.lookups.select(n[6], m, frame, source, to - 1)
+                         : std::nullopt;
   if (!found) return count_through(n, m, frame, from, to, std::int64_t{1});
   flow last = flow::next;
   for (auto position = std::lower_bound(found->positions.begin(), found->positions.end(), from - 1);

@@ -155,9 +155,7 @@ void cause_finder::visit(const part& it, telling wanted, bool typed) {
     for (const part& operand : it.parts)
       if (value_of(operand).value_or(value{}).as_logical() == truth(kind == op::logical_or))
         return visit(operand, wanted, false);
-  const auto is_zero = [](const part& operand) {
-    return operand.compiled->is_constant(value::of(std::int64_t{0}));
-  };
+  const auto is_zero = [](const part& operand) { return operand.compiled->is_constant(value::count(0)); };
   if (is_comparison(kind))
     wanted = std::ranges::any_of(it.parts, is_zero) ? telling::match : telling::mismatch;
   for (const part& operand : it.parts) visit(operand, wanted, it.compiled->kind == op::type_of);

@@ -40,6 +40,7 @@ struct node {
   op kind = op::constant;
   /// For a query: an array gives a list, not an array with gaps. For `hoisted`: its scope is a
   /// whole global rule, so it has a budget of its own. For a variable: it has its declared kind.
+  /// For a probe: it lets the last element through in any case.
   bool flag = false;
   probe_mode probe;
   slot_number slot = 0;

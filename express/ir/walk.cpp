@@ -21,7 +21,7 @@ bool equivalent_under(const node& a, const node& b, slot_pairs& bound) {
     return false;
   if (a.kind == op::constant) return identical(a.constant, b.constant);
   if ((a.kind == op::conform && a.static_type != b.static_type) ||
-      (a.kind == op::query && a.flag != b.flag) ||
+      ((a.kind == op::query || a.kind == op::keys_of) && a.flag != b.flag) ||
       (a.kind != op::attribute && a.of_attribute != b.of_attribute))
     return false;
   if (binds_slot(a)) bound.emplace_back(a.slot, b.slot);
@@ -40,6 +40,7 @@ bool binds_slot(const node& tree) {
     case op::for_each:
     case op::reach:
     case op::probe:
+    case op::keys_of:
     case op::derived:
     case op::by_type: return true;
     case op::repeat: return tree.operands.size() > 3;
@@ -132,8 +133,8 @@ const node* tested_not_empty(const node& condition) {
   const bool negated = condition.kind == op::logical_not;
   const node& test = negated ? condition[0] : condition;
   if (!is_comparison(test.kind) || test[0].kind != op::size_of) return nullptr;
-  const bool zero = test[1].is_constant(value::of(std::int64_t{0}));
-  const bool one = test[1].is_constant(value::of(std::int64_t{1}));
+  const bool zero = test[1].is_constant(value::count(0));
+  const bool one = test[1].is_constant(value::count(1));
   const bool matches = negated ? zero && test.kind == op::equal
                                : (zero && (test.kind == op::greater || test.kind == op::not_equal)) ||
                                      (one && test.kind == op::greater_equal);

@@ -46,8 +46,8 @@ class hoister {
   }
 
   void visit(node*& tree) {
-    const bool movable =
-        !loops_.empty() && tree->kind != op::repetition && tree->kind != op::match && is_costly(*tree);
+    const bool movable = !loops_.empty() && tree->kind != op::repetition && tree->kind != op::match &&
+                         tree->kind != op::either && is_costly(*tree);
     const std::size_t needed = movable ? loops_needed(*tree) : loops_.size();
     if (needed == loops_.size()) return visit_operands(tree);
     std::vector<loop> inner(loops_.begin() + static_cast<std::ptrdiff_t>(needed), loops_.end());

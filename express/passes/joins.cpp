@@ -1,8 +1,8 @@
 // A query keeps only the elements for which every part of its condition is TRUE. So where one part
 // says which elements those can be, the others need not be tried.
 //
-// - `key(y) :=: wanted`, `=`, IN and `SIZEOF(key(y) * wanted) > 0` become a probe of a hash index
-//   on key(y). The whole condition is still tested on what the probe finds.
+// - A comparison of key(y) with something else (see matches.cpp) becomes a probe of a hash index on
+//   key(y). The whole condition is still tested on what the probe finds.
 // - `f(x, y)`, for a function that searches, is solved for y: its solver variant gives the set of
 //   all y for which it is TRUE, and is remembered for each x.
 
@@ -10,6 +10,19 @@
 
 namespace grp::express {
 namespace {
+
+/// Each can multiply the size of a condition that it is put into.
+constexpr std::size_t max_temporaries = 3;
+
+bool reads_any(const node& tree, const std::vector<slot_number>& slots) {
+  return std::ranges::any_of(slots, [&](slot_number slot) { return reads(tree, slot); });
+}
+
+/// A match that wants only constants selects the same each time, and no index would pay.
+bool wants_variable(const node& match) {
+  return match.kind == op::either ? wants_variable(match[0]) || wants_variable(match[1])
+                                  : !free_slots(match[1]).empty();
+}
 
 class join_finder {
  public:
@@ -29,7 +42,7 @@ class join_finder {
       if (node* solved = solved_query(*tree))
         tree = target_.make(op::attempt, {solved, tree});
       else
-        narrow_source(*tree, conjuncts((*tree)[1]));
+        narrow_source(*tree, {{tree->operands[1]}});
     } else if (tree->kind == op::for_each) {
       narrow_source(*tree, guards_of((*tree)[1]));
     } else if (tree->kind == op::repeat) {
@@ -38,13 +51,36 @@ class join_finder {
   }
 
  private:
+  /// What must hold for a turn of a loop to matter.
+  struct guards {
+    std::vector<node*> conditions;
+    /// Variables that each turn sets before it reads them. The last turn gives them their final value.
+    std::vector<slot_number> temporaries = {};
+  };
+
   /// A loop that does nothing unless some conditions hold is a query too.
-  std::vector<node*> guards_of(const node& body) const {
-    if (body.operands.size() != 1 || body[0].kind != op::branch || !body[0][2].operands.empty()) return {};
-    std::vector<node*> guards = conjuncts(body[0][0]);
-    if (may_fault(program_.schema(), body[0][0])) return guards;  // An inner IF absorbs no fault.
-    for (node* inner : guards_of(body[0][1])) guards.push_back(inner);
-    return guards;
+  std::vector<node*> conditions_of(std::span<node* const> body) const {
+    if (body.size() != 1 || body[0]->kind != op::branch || !(*body[0])[2].operands.empty()) return {};
+    const node& branch = *body[0];
+    std::vector<node*> conditions{&branch[0]};
+    if (may_fault(program_.schema(), branch[0])) return conditions;  // An inner IF absorbs no fault.
+    for (node* inner : conditions_of(branch[1].operands)) conditions.push_back(inner);
+    return conditions;
+  }
+
+  guards guards_of(const node& body) {
+    const std::span<node* const> steps = body.operands;
+    if (body.kind != op::block || steps.empty() || steps.size() > max_temporaries + 1) return {};
+    guards result{conditions_of(steps.last(1))};
+    for (std::size_t i = steps.size() - 1; i-- > 0;) {
+      const node& step = *steps[i];
+      if (step.kind != op::assign || may_fault(program_.schema(), step[0])) return {};
+      result.temporaries.push_back(step.slot);
+      if (reads_any(step[0], result.temporaries)) return {};
+      for (node*& condition : result.conditions)
+        condition = substitute(target_, *condition, step.slot, step[0]);
+    }
+    return result;
   }
 
   node* solved_query(node& query) {
@@ -82,61 +118,52 @@ class join_finder {
     return !loops_.empty() && !reads(source, loops_.back());
   }
 
-  /// A probe of `source` for a loop that tests `guards` on each `element`, or null.
-  node* probe_for(const node& loop, const node& source, const node& element,
-                  const std::vector<node*>& guards) {
-    if (!is_searched_again(source)) return nullptr;
+  /// A probe of `source` for a loop that tests each `element`, or null.
+  node* probe_for(const node& loop, const node& source, const node& element, const guards& tested) {
+    if (tested.conditions.empty() || !is_searched_again(source)) return nullptr;
     node* probe = target_.make_in(target_.new_slot(), op::probe, {clone(target_, source)});
-    const auto changes = [&](slot_number slot) { return slot == loop.slot || assigns(loop, slot); };
-    for (node* part : guards) {
-      node* test = clone(target_, *part);
+    probe->flag = !tested.temporaries.empty();
+    std::vector<slot_number> changing{loop.slot};
+    any_node(loop, [&](const node& each) {
+      if (each.kind == op::assign) changing.push_back(each.slot);
+      return false;
+    });
+    for (const node* condition : tested.conditions) {
+      node* test = clone(target_, *condition);
       rewrite(test, [&](node& each) {
         return equivalent(each, element) ? target_.make_variable(probe->slot) : &each;
       });
-      node* match = match_for(*test, probe->slot);
-      const std::vector<slot_number> inputs =
-          match != nullptr ? free_slots((*match)[1]) : std::vector<slot_number>();
-      if (!inputs.empty() && std::ranges::none_of(inputs, changes)) probe->operands.push_back(match);
+      for (node* match : matches_in(program_, target_, *test, probe->slot, changing))
+        if (wants_variable(*match)) probe->operands.push_back(match);
     }
     return probe->operands.size() > 1 ? probe : nullptr;
   }
 
-  void narrow_source(node& loop, const std::vector<node*>& guards) {
-    if (node* probe = probe_for(loop, loop[0], *target_.make_variable(loop.slot), guards))
-      loop.operands[0] = probe;
+  void narrow_source(node& loop, const guards& tested) {
+    node** source = loop.operands.data();
+    // In `QUERY(y <* extent - x | ...)`, x can as well be taken from the few that the probe finds.
+    if (loop.kind == op::query && loop[0].kind == op::subtract && loop[0][0].kind == op::extent)
+      source = loop[0].operands.data();
+    if (node* probe = probe_for(loop, **source, *target_.make_variable(loop.slot), tested)) *source = probe;
   }
 
   /// `REPEAT j := a TO b; IF key(list[j]) = wanted ...` takes only the j that a probe finds.
-  void narrow_count(node& loop, const std::vector<node*>& guards) {
-    if (loop.operands.size() != 6 || !loop[1].is_constant(value::of(logical::yes)) ||
-        !loop[2].is_constant(value::of(logical::no)) || !loop[5].is_constant(value::of(std::int64_t{1})) ||
-        assigns(loop, loop.slot))
+  void narrow_count(node& loop, const guards& tested) {
+    // A WHILE may stay if only the turns that are taken can change it.
+    if (loop.operands.size() != 6 || reads(loop[1], loop.slot) || reads_any(loop[1], tested.temporaries) ||
+        may_fault(program_.schema(), loop[1]) || !loop[2].is_constant(value::of(logical::no)) ||
+        !loop[5].is_constant(value::count(1)) || assigns(loop, loop.slot))
       return;
     const auto narrows = [&](const node& each) {
       const bool is_element =
           each.kind == op::index && each.operands.size() == 2 && each[1].is_variable(loop.slot) &&
           (each[0].kind == op::extent || (each[0].kind == op::variable && !assigns(loop, each[0].slot)));
-      node* probe = is_element ? probe_for(loop, each[0], each, guards) : nullptr;
+      node* probe = is_element ? probe_for(loop, each[0], each, tested) : nullptr;
       if (probe != nullptr) loop.operands.push_back(probe);
       return probe != nullptr;
     };
-    for (const node* guard : guards)
-      if (any_node(*guard, narrows)) return;
-  }
-
-  node* match_for(node& part, slot_number element) {
-    const node* common = tested_not_empty(part);
-    const node& pair = common != nullptr ? *common : part;
-    const bool intersects = common != nullptr && pair.kind == op::multiply;
-    if (!intersects &&
-        (common != nullptr || (pair.kind != op::same && pair.kind != op::equal && pair.kind != op::in)))
-      return nullptr;
-    const std::size_t key = reads(pair[0], element) ? 0 : 1;
-    if (free_slots(pair[key]) != std::vector{element} || reads(pair[1 - key], element)) return nullptr;
-    node* match = target_.make(op::match, {pair.operands[key], pair.operands[1 - key]});
-    match->probe = {pair.kind == op::equal, intersects || (pair.kind == op::in && key == 1),
-                    intersects || (pair.kind == op::in && key == 0)};
-    return match;
+    for (const node* condition : tested.conditions)
+      if (any_node(*condition, narrows)) return;
   }
 
   program& program_;

@@ -5,7 +5,7 @@ namespace {
 
 /// `REPEAT i := 1 TO HIINDEX(a)`, where `i` serves only to say `a[i]`.
 node* as_for_each(routine& target, node& loop) {
-  const value one = value::of(std::int64_t{1});
+  const value one = value::count(1);
   if (loop.operands.size() < 6 || !loop[1].is_constant(value::of(logical::yes)) ||
       !loop[2].is_constant(value::of(logical::no)) || !loop[3].is_constant(one) ||
       !loop[5].is_constant(one) || (loop[4].kind != op::hi_index && loop[4].kind != op::size_of))

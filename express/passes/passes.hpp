@@ -55,6 +55,11 @@ comprehension as_collection(routine& function);
 /// For a function that gives FALSE unless it finds something. The step is `RETURN TRUE`.
 comprehension as_search(routine& function);
 
+/// The `match` and `either` nodes that a condition implies for the variable `element`: where one of them
+/// fails, the condition is not TRUE and raises no fault. What they want reads none of `changing`.
+std::vector<node*> matches_in(program& in, routine& target, const node& condition, slot_number element,
+                              const std::vector<slot_number>& changing);
+
 /// For a loop whose turns only add to a set, so that a repeated turn changes nothing: goes straight
 /// through an instance's users, where it went through a filtered set of them.
 node* loop_over_users(program& in, routine& target, node& loop);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/cleanup/cleanup.h>
+
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -20,9 +22,12 @@ class pool {
       idle_.pop_back();
     }
     if (item == nullptr) item = make();
+    // Even after an exception, as other threads may still read what it has made.
+    const absl::Cleanup give_back = [&] {
+      const std::lock_guard lock(mutex_);
+      idle_.push_back(std::move(item));
+    };
     use(*item);
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(item));
   }
 
   /// All objects, for when none is lent.

@@ -61,6 +61,8 @@ namespace grp::express {
   X(restrict_to)    /* (instances): those of `of_entity`, in the order of its extent */ \
   X(probe)          /* (source, match...): the elements that may satisfy all of them */ \
   X(match)          /* (key of the probe's $slot, wanted) */ \
+  X(either)         /* (match, match): at least one of them */ \
+  X(keys_of)        /* (source, key of $slot): all keys; with `flag`, all their elements */ \
   X(memo_call)      /* (x): `call`, remembered for each instance */ \
   X(hoist_scope)    /* (query): forgets the hoisted value in $slot first */ \
   X(hoisted)        /* (value): computed once in its scope, and kept in $slot */ \

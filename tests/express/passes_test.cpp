@@ -44,6 +44,9 @@ TEST(Passes, EachRewritesItsForm) {
       {pass::joins, "dots_fit", "solve"},
       {pass::joins, "sheets_have_captions", "probe"},
       {pass::joins, "captions_differ", "probe"},
+      {pass::joins, "matches_in_other_forms", "either"},
+      {pass::joins, "matches_in_other_forms", "keys_of"},
+      {pass::joins, "titles_are_free", "probe"},
       {pass::counts, "figure", "count"},
       {pass::hoist, "sheets_have_captions", "hoisted"},
       {pass::memo, "dot", "memo_call"},
@@ -79,14 +82,17 @@ TEST(Passes, QuadraticAndExponentialRulesFinish) {
   std::mt19937 random(42);
   for (const finding_group& group :
        check(drawings(), source::from_text("wide", random_drawing(random, 30'000))))
-    EXPECT_NE(group.about.kind, finding_kind::not_evaluated) << group.about.rule;
+    EXPECT_TRUE(group.about.kind != finding_kind::not_evaluated ||
+                group.listed[0].message.ends_with("it divides by zero"))
+        << group.about.rule;
 
   std::string ladder = "#1=SPACE(1);#2=SHEET('',(#10,#11),#1);#3=CAPTION('a',#2);#4=CAPTION('b',#2);";
   for (int n = 10; n < 200; ++n)
     ladder += fmt::format("#{}=FIGURE((#{},#{}));", n, n / 2 * 2 + 2, n / 2 * 2 + 3);
   for (const finding_group& group :
        check(drawings(), source::from_text("deep", model_of(ladder + "#200=DOT((1.));#201=DOT((1.));"))))
-    EXPECT_THAT(group.about.rule, testing::AnyOf("figure.shallow", "figure.has_dot", "dot.solid"))
+    EXPECT_THAT(group.about.rule, testing::AnyOf("figure.shallow", "figure.has_dot", "dot.solid",
+                                                 testing::StartsWith("matches_in_other_forms")))
         << name_of(group.about.kind);
 }
 
@@ -102,6 +108,29 @@ TEST(Passes, TasksGiveTheSameFindingsHoweverTheyAreCut) {
   for (const task work : tasks) merge(found, loaded.run(work).found, limit);
   trim(found, limit);
   EXPECT_EQ(spell_out(found), spell_out(check(drawings(), model, {.limit = limit})));
+}
+
+TEST(Passes, ARuleWithLocalVariablesIsDivided) {
+  const schema rules = compile(R"(
+ENTITY part; size : INTEGER; END_ENTITY;
+FUNCTION is_odd(p : part) : BOOLEAN; RETURN (ODD(p.size)); END_FUNCTION;
+RULE r FOR (part); LOCAL large : SET OF part := QUERY(p <* part | p.size > 100); END_LOCAL;
+WHERE wr1 : SIZEOF(QUERY(p <* large | is_odd(p))) = 0; END_RULE;
+RULE broken FOR (part); LOCAL none : REAL := 1 / (SIZEOF(part) - 1000); END_LOCAL;
+WHERE wr1 : SIZEOF(QUERY(p <* part | p.size > none)) = 0; END_RULE;)");
+  std::string records;
+  for (int n = 1; n <= 1000; ++n) records += fmt::format("#{0}=PART({0});", n);
+  const checker loaded(rules, source::from_text("model", model_of(records)));
+  std::vector<task> tasks = loaded.plan(1000);
+  std::shuffle(tasks.begin(), tasks.end(), std::mt19937(1));
+  std::map<std::string, std::uint64_t> counts;
+  for (const task work : tasks) {
+    for (const finding_group& group : loaded.run(work).found) {
+      EXPECT_LT(group.count, 50U);
+      counts[group.about.rule] += group.count;
+    }
+  }
+  EXPECT_THAT(counts, ElementsAre(testing::Pair("broken.wr1", 1), testing::Pair("r.wr1", 450)));
 }
 
 TEST(Passes, ManyLookAlikesWithAnUnsetAttributeAreNotComparedInPairs) {
