@@ -265,6 +265,9 @@ class group_actor final : public caf::event_based_actor, private dispatcher::del
     auto& [promise, watched] = entry.mapped();
     if (watched) unwatch(promise.source()->address());
     if (!promise.pending()) return;
+    if (result && promise.source() && promise.source()->node() != node()) {
+      if (auto error = check_portable(system(), *result)) result = std::move(error);
+    }
     if (!result) return promise.deliver(std::move(result.error()));
     if (!result->empty() || !promise.async()) promise.deliver(std::move(*result));
   }

@@ -8,6 +8,7 @@
 #include "groups/commands/reports.hpp"
 #include "groups/crew/muster.hpp"
 #include "groups/crew/recruiter.hpp"
+#include "groups/daemon/process.hpp"
 #include "groups/daemon/session.hpp"
 #include "groups/launch/own_commands.hpp"
 #include "groups/launch/slurm.hpp"
@@ -22,6 +23,8 @@ namespace {
 using span_list = std::shared_ptr<std::vector<detail::trace_span>>;
 
 constexpr std::size_t max_spans = 1'000'000;
+/// A shorter job does not complain of nodes that are still linking.
+constexpr std::chrono::milliseconds answer_patience{400};
 /// For a gateway that has just frozen.
 constexpr std::chrono::seconds stats_patience{1};
 
@@ -87,6 +90,7 @@ int detail::run_local_node(const program& self) {
 
 struct crew::state {
   node& here;
+  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
   caf::actor tracer = {};
   span_list spans = std::make_shared<span_list::element_type>();
   std::mutex spans_mutex = {};
@@ -123,6 +127,7 @@ struct crew::state {
                           "' has no nodes"};
     roll.emplace(names);
     if (names.empty()) return;
+    detail::raise_descriptor_limit();
     job.members_per_node = per_node(options, names.size());
     check(here.enable_network({grid.client_credentials(), detail::interface_at(grid, job.home),
                                grid.site(job.home).transport, detail::cluster_links}));
@@ -167,7 +172,10 @@ std::vector<crew_node> crew::nodes() const { return state_->roll->nodes(); }
 
 std::vector<std::string> crew::warnings() const {
   std::vector<std::string> lines;
+  bool is_overdue = std::chrono::steady_clock::now() - state_->began > answer_patience;
   for (const auto& x : nodes()) {
+    if (is_overdue && x.state == crew_node::presence::awaited)
+      lines.push_back("node " + x.name + " has not answered");
     if (x.absence.empty()) continue;
     bool is_back = x.state == crew_node::presence::present;
     lines.push_back("node " + x.name + (is_back ? " was absent for a time: " : " is absent: ") + x.absence);

@@ -23,6 +23,8 @@ constexpr std::size_t max_links = 512;
 constexpr std::size_t max_jobs = 64;
 constexpr std::uint32_t max_members = 4096;
 constexpr std::chrono::milliseconds watch_interval{50};
+/// For the links to carry a last message.
+constexpr std::chrono::milliseconds farewell_time{20};
 /// With the silence that closes a link, this is within 5 s. It is counted in ticks, so that a node that
 /// was suspended does not blame its jobs.
 constexpr auto ticks_to_stop = std::chrono::seconds{2} / watch_interval;
@@ -54,8 +56,9 @@ class daemon {
       local.port = host_.hub->listen({is_alias ? multicast::address{} : local.host, local.port},
                                      [this](const std::shared_ptr<link>& x) { admit(x); });
     } catch (const std::runtime_error& error) {
+      const auto* reason = is_of_this_host(local.host) ? error.what() : "this host has no such address";
       throw cluster_error{
-          fmt::format("node {} cannot listen on {}: {}", host_.entry.name, to_string(local), error.what())};
+          fmt::format("node {} cannot listen on {}: {}", host_.entry.name, to_string(local), reason)};
     }
     return local;
   }
@@ -96,7 +99,14 @@ class daemon {
     if (!is_beyond()) return;
     host_.cache.clear();
     release_memory();
-    if (is_beyond()) start_afresh("it has gone beyond its memory limit");
+    if (!is_beyond()) return;
+    const char* reason = "it has gone beyond its memory limit";
+    std::scoped_lock lock{mutex_};
+    for (const auto& x : jobs_) {
+      if (x.place) x.place->internals().say_farewell(reason);
+    }
+    std::this_thread::sleep_for(farewell_time);
+    start_afresh(reason);
   }
 
   void admit(const std::shared_ptr<link>& client) {

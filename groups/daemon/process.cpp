@@ -65,6 +65,10 @@ void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);
+  raise_descriptor_limit();
+}
+
+void raise_descriptor_limit() {
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);

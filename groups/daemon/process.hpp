@@ -1,6 +1,6 @@
 #pragma once
 
-// What a node asks of the operating system about its own process.
+// What a node or a client asks of the operating system about its own process.
 
 #include <string>
 
@@ -18,6 +18,9 @@ void release_memory();
 
 /// Exits on SIGTERM and SIGINT, and leaves no core dump, which would put clients' data on the disk.
 void prepare_process();
+
+/// To the most that is allowed. The usual 1024 are too few for a link to each node of a large cluster.
+void raise_descriptor_limit();
 
 /// Call it before any thread starts.
 void yield_to_other_programs();

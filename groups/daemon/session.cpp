@@ -36,6 +36,7 @@ class session {
           boss_ = caf::actor_cast<caf::actor>(self_->current_sender());
           auto& own = here_.internals();
           own.place->internals().trace_to(tracer, job_time);
+          own.place->internals().report_to(boss_);
           own.add_peer(parent_.peer().name, agent, relay, job_.as_gateway ? distance::far : distance::near);
           post({}, boss_, hello_atom_v, own.agent, own.relay);
           begin(arguments);

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "groups/cluster/topology.hpp"
+#include "groups/daemon/process.hpp"
 
 namespace grp {
 namespace detail {
@@ -71,6 +72,7 @@ std::vector<node_status> survey_below(link_hub& hub, const cluster& grid, const 
 }
 
 std::vector<node_status> survey(const cluster& grid, request::purpose kind) {
+  raise_descriptor_limit();
   link_hub hub{grid.client_credentials(), cluster_links};
   auto result = survey_below(hub, grid, {}, {kind, home_site(grid)});
   std::sort(result.begin(), result.end(),

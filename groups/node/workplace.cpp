@@ -33,6 +33,7 @@ void detail::close_workplace(caf::actor_system& system) {
   auto place = workplace::of(system);
   place->internals().stop.request_stop();
   place->internals().trace_to({}, {});
+  place->internals().report_to({});
   std::scoped_lock lock{places_mutex};
   places.erase(&system);
 }
@@ -58,6 +59,16 @@ std::vector<node_activity> workplace::state::activities() const {
   std::vector<node_activity> result;
   for (const auto& x : running_) result.push_back({x.text, x.detail ? x.detail() : ""});
   return result;
+}
+
+void workplace::state::report_to(caf::actor boss) {
+  std::scoped_lock lock{mutex_};
+  boss_ = std::move(boss);
+}
+
+void workplace::state::say_farewell(const std::string& reason) const {
+  std::scoped_lock lock{mutex_};
+  detail::post({}, boss_, detail::node_news{node_name, reason});
 }
 
 void workplace::state::note_detour(std::string reason) {

@@ -39,6 +39,10 @@ struct workplace::state {
   caf::actor tracer() const;
   std::vector<node_activity> activities() const;
 
+  /// The recruiter that this node works for, or null, and the last words for it if the node must give up.
+  void report_to(caf::actor boss);
+  void say_farewell(const std::string& reason) const;
+
   /// Why data last went over a link although the site's transport should have carried it.
   void note_detour(std::string reason);
   std::string detour() const;
@@ -49,6 +53,7 @@ struct workplace::state {
   mutable std::mutex mutex_;
   std::list<running> running_;
   caf::actor tracer_;
+  caf::actor boss_;
   std::string detour_;
   clock::time_point job_began_ = clock::now();
 };

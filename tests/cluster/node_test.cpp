@@ -160,6 +160,12 @@ TEST_F(cluster_nodes, with_no_node_the_client_works_alone_and_says_so) {
   EXPECT_THAT(check(markers("short.stp", 50)).err, HasSubstr("finished the check alone"));
 }
 
+TEST_F(cluster_nodes, a_node_that_hangs_from_the_start_is_named) {
+  start();
+  for (const process& each : nodes) each.signal(SIGSTOP);
+  EXPECT_THAT(check(markers("short.stp", 50)).err, testing::ContainsRegex("node n2 .*not answer"));
+}
+
 TEST_F(cluster_nodes, clients_run_at_once_see_only_their_own_work_and_are_dropped_when_they_end) {
   start();
   ASSERT_EQ(run("grpvalidate cluster add-client ann ann" + on_grid).status, 0);
@@ -201,6 +207,9 @@ TEST_F(cluster_nodes, a_node_beyond_its_memory_limit_starts_afresh) {
   write("grid/cluster.toml", read("grid/cluster.toml") + "memory = '2MiB'\n");
   start();
   check(markers("long.stp", 4000));
+  // The node does not wait for its last words to arrive.
+  const std::string job = "grpvalidate check" + markers("long.stp", 4000) + on_grid;
+  EXPECT_TRUE(eventually([&] { return run(job).err.find("beyond its memory limit") != std::string::npos; }));
   EXPECT_TRUE(nodes.back().prints("beyond its memory limit"));
   EXPECT_TRUE(eventually([&] { return status()[1]["state"] == "idle"; }));
 }

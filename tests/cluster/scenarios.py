@@ -143,9 +143,11 @@ def transports(given):
 
 
 def many(given):
-    """32 nodes form a group and finish a job."""
+    """32 nodes form a group and finish a job, though the client begins with fewer descriptors than that."""
     lab.enter_lan(33)
     grid = Grid(given.program, [32]).start()
+    resource.setrlimit(resource.RLIMIT_NOFILE, (24, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    grid.cluster("status")
     job = write_markers("model.stp", 5000)
     check = grid.check(*job, "--stats", "--threads", 1).wait().expect_same_as(grid.check_alone(*job))
     working = sum(n > 0 for n in check.tasks().values())

@@ -66,6 +66,8 @@ TEST_F(remote_transport_test, a_type_that_cannot_cross_is_an_error_rather_than_a
   auto group = make_group(system, workers(1), on<note_atom>());
   EXPECT_EQ(ask(group, note_atom_v, std::vector<float>{1}).error(), errc::bad_request);
   EXPECT_EQ(local.spawn("n1", "worker", caf::make_message(std::vector<float>{1})).error(), errc::bad_request);
+  auto remote = *local.spawn("n1", "subgroup", caf::make_message(workers(1)));
+  EXPECT_EQ(ask(remote.handle, name_atom_v).error(), errc::bad_request);
 }
 
 TEST_F(remote_transport_test, a_best_effort_multicast_is_given_up_while_a_reliable_one_would_wait) {

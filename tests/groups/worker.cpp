@@ -113,6 +113,8 @@ std::vector<rule> nested_rules() {
       on<sum_atom>().scatter(by_weight<numbers>).idempotent().merge([](int x, int y) { return x + y; }),
       on<square_atom>().farm<int>().idempotent().gather<int>(),
       on<note_atom>(),
+      on<name_atom>().collect(
+          {.finish = [](std::span<reply>) { return caf::make_message(std::vector<float>{}); }}),
   };
 }
 

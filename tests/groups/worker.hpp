@@ -75,7 +75,7 @@ services test_services(bool in_child);
 
 void configure_for_tests(caf::actor_system_config& config, reach scope);
 
-/// Rules for groups at every level of a hierarchy.
+/// Rules for groups at every level of a hierarchy. The answer to `name_atom` cannot cross to another node.
 std::vector<rule> nested_rules();
 
 }  // namespace grp::test
