@@ -16,6 +16,7 @@ grp_add_library(multicast
   io/fabric_links.cpp
   io/interface.cpp
   io/tcp_links.cpp
+  io/tcp_listener.cpp
   io/udp_socket.cpp
   payload/block_codec.cpp
   payload/file_destination.cpp

@@ -1,43 +1,38 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
-namespace grpcast {
+#include "grp/multicast/receiver.hpp"
+#include "grp/multicast/sender.hpp"
 
-inline constexpr std::uint16_t default_port = 7472;
+namespace grpcast {
 
 enum exit_code { success = 0, transfer_failed = 1, could_not_start = 2 };
 
 struct common_arguments {
   std::string key_file;
-  std::string interface;
-  std::uint16_t port = default_port;
+  grp::multicast::address interface;
+  std::uint16_t port = 7472;
   bool progress = false;
 };
 
 struct send_arguments : common_arguments {
   std::string file;
+  /// Each is `ADDRESS` or `ADDRESS:PORT`.
   std::vector<std::string> receivers;
-  std::string transport = "auto";
-  std::string fabric_provider;
-  std::string group;
-  std::uint16_t group_port = 0;
-  int time_to_live = 1;
-  double timeout_seconds = 10;
-  double max_megabits = 0;
+  grp::multicast::sender_options host;
+  grp::multicast::send_options transfer;
 };
 
 struct receive_arguments : common_arguments {
   std::string output;
-  std::size_t socket_buffer = 0;
   bool once = false;
-  bool force = false;
+  grp::multicast::receiver_options host;
 };
 
 // Both throw if they cannot start.
-exit_code send(const send_arguments& arguments);
-exit_code receive(const receive_arguments& arguments);
+exit_code send(send_arguments arguments);
+exit_code receive(receive_arguments arguments);
 
 }  // namespace grpcast

@@ -30,12 +30,12 @@ void write_key_file(const std::string& path, bool replace) {
 
 key read_key_file(const std::string& path) {
   std::ifstream file(path);
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot read the key " + path);
-  std::string digits;
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  file.width(byte_order_mark.size() + 2 * key::size + 1);
-  file >> digits;
-  if (digits.starts_with(byte_order_mark)) digits.erase(0, byte_order_mark.size());
+  std::string digits(1024, '\0');
+  digits.resize(file.read(digits.data(), std::ssize(digits)).gcount());
+  if (digits.empty() && !file.eof())
+    throw std::system_error(errno, std::generic_category(), "cannot read the key " + path);
+  // That leaves out line ends, byte order marks and the zeros of UTF-16, which editors and shells add.
+  std::erase_if(digits, [](unsigned char c) { return c <= ' ' || c > '~'; });
   const auto parsed = key::from_hex(digits);
   if (!parsed) throw std::runtime_error(path + " is not a key; `grpcast keygen FILE` makes one");
   return *parsed;

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <cmath>
 #include <csignal>
 
 #include "apps/grpcast/commands.hpp"
@@ -16,58 +19,97 @@ constexpr const char* examples = R"(Examples:
 
 Exit status: 0 if every copy was delivered, 1 if not, 2 if the command could not start.)";
 
+using grp::multicast::address;
+
+/// Adds an option that hands an IPv4 address to `store`.
+CLI::Option* add_address(CLI::App& command, const std::string& name,
+                         const std::function<void(address)>& store, const std::string& help) {
+  const auto parse = [=](const std::string& text) {
+    const auto parsed = address::parse(text);
+    if (!parsed) throw std::runtime_error(name + " takes an IPv4 address, not \"" + text + '"');
+    store(*parsed);
+  };
+  return command.add_option_function<std::string>(name, parse, help)->type_name("ADDRESS");
+}
+
+/// Adds an option that hands a number from `low` to a million to `store`.
+CLI::Option* add_number(CLI::App& command, const std::string& name, double low,
+                        const std::function<void(double)>& store, const std::string& help) {
+  const auto check = [=](double number) {
+    // Unlike CLI::Range, this refuses a NaN.
+    if (!(number >= low && number <= 1e6))
+      throw std::runtime_error(fmt::format("{} takes a number from {} to 1000000", name, low));
+    store(number);
+  };
+  return command.add_option_function<double>(name, check, help);
+}
+
 void add_common(CLI::App& command, common_arguments& into, const std::string& port_help) {
   command.add_option("--key", into.key_file, "The file that keygen wrote")->required()->type_name("FILE");
-  command.add_option("--interface", into.interface, "This host's IPv4 address on the network to use")
-      ->required()
-      ->type_name("ADDRESS");
+  add_address(
+      command, "--interface", [&](address own) { into.interface = own; },
+      "This host's IPv4 address on the network to use")
+      ->required();
   command.add_option("--port", into.port, port_help)->capture_default_str();
   command.add_flag("--progress", into.progress, "Show progress even when not on a terminal");
 }
 
 void add_send(CLI::App& command, send_arguments& into) {
+  using std::chrono::milliseconds;
+  auto& transfer = into.transfer;
   command.add_option("FILE", into.file, "The file to send")->required();
   add_common(command, into, "The port of receivers that are listed without one");
+  command.get_option("--port")->check(CLI::Range(1, 65535).description(""));
   command.add_option("--to", into.receivers, "The receivers")
       ->required()
       ->delimiter(',')
       ->allow_extra_args(false)
+      ->transform([](const std::string& text) { return CLI::detail::trim_copy(text); })
       ->type_name("ADDRESS[:PORT],...");
   command
-      .add_option("--transport", into.transport, "auto uses multicast where it arrives, and TCP elsewhere")
+      .add_option_function<std::string>(
+          "--transport",
+          [&](const std::string& name) { transfer.via = *grp::multicast::parse_transport(name); },
+          "auto uses multicast where it arrives, and TCP elsewhere")
       ->check(CLI::IsMember({"auto", "udp", "tcp", "fabric"}))
-      ->capture_default_str();
-  command.add_option("--timeout", into.timeout_seconds, "Give up a receiver after this much silence")
-      ->check(CLI::Range(1.0, 1e6).description(""))
+      ->default_str("auto");
+  add_number(
+      command, "--timeout", 1,
+      [&](double seconds) { transfer.timeout = milliseconds(std::llround(seconds * 1e3)); },
+      "Give up a receiver after this much silence")
       ->type_name("SECONDS")
-      ->capture_default_str();
-  command.add_option("--max-rate", into.max_megabits, "Send no faster than this")
-      ->check(CLI::Range(0.1, 1e6).description(""))
+      ->default_str(std::to_string(transfer.timeout.count() / 1000));
+  add_number(
+      command, "--max-rate", 0.1,
+      [&](double megabits) { transfer.max_bits_per_second = std::llround(megabits * 1e6); },
+      "Send no faster than this")
       ->type_name("MBIT/S");
-  command.add_option("--group", into.group, "The multicast group, instead of a random one")
-      ->type_name("ADDRESS");
-  command.add_option("--group-port", into.group_port, "The UDP port for multicast data, instead of 7471");
-  command.add_option("--ttl", into.time_to_live, "One more than the routers that multicast may cross")
-      ->check(CLI::Range(1, 255).description(""))
+  add_address(
+      command, "--group", [&](address group) { into.host.group = group; },
+      "The multicast group, instead of a random one");
+  command.add_option("--group-port", into.host.group_port, "The UDP port for multicast data")
       ->capture_default_str();
-  command.add_option("--fabric-provider", into.fabric_provider,
+  command.add_option("--ttl", into.host.time_to_live, "One more than the routers that multicast may cross")
+      ->check(CLI::Range(1, 255).description(""))
+      ->default_str(std::to_string(into.host.time_to_live));
+  command.add_option("--fabric-provider", transfer.fabric_provider,
                      "The libfabric provider, such as verbs, tcp or shm");
 }
 
 void add_receive(CLI::App& command, receive_arguments& into) {
   add_common(command, into, "The UDP and TCP port to listen on; 0 takes a free one");
   command.add_option("--output", into.output, "The folder for received files")->required()->type_name("DIR");
-  command
-      .add_option("--socket-buffer", into.socket_buffer,
-                  "The UDP receive buffer to ask for, instead of 4 MiB")
-      ->type_name("BYTES");
+  command.add_option("--socket-buffer", into.host.socket_buffer_size, "The UDP receive buffer to ask for")
+      ->type_name("BYTES")
+      ->capture_default_str();
   command.add_flag("--once", into.once, "Exit after the first transfer");
-  command.add_flag("--force", into.force, "Replace files that exist");
+  command.add_flag("--force", into.host.overwrite, "Replace files that exist");
 }
 
 int run(int argc, char** argv) {
   CLI::App app("Sends a file to many hosts at once: compressed, encrypted and verified.", "grpcast");
   app.require_subcommand(1)->footer(examples);
+  app.set_version_flag("--version", "grpcast " GRP_VERSION);
 
   std::string key_path;
   bool replace_key = false;
@@ -101,6 +143,8 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  // libfabric's tcp provider would fill 70 MB of receive buffers for each endpoint.
+  setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
   try {
     return grpcast::run(argc, argv);
   } catch (const std::exception& failed) {

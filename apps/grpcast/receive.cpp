@@ -3,24 +3,21 @@
 #include "apps/grpcast/commands.hpp"
 #include "apps/grpcast/key_file.hpp"
 #include "apps/grpcast/progress_line.hpp"
-#include "apps/grpcast/shell.hpp"
-#include "grp/multicast/receiver.hpp"
+#include "apps/grpcast/stop_signal.hpp"
 
 namespace grpcast {
 
 using namespace grp::multicast;
 
-exit_code receive(const receive_arguments& arguments) {
+exit_code receive(receive_arguments arguments) {
   const auto secret = read_key_file(arguments.key_file);
   progress_line progress(arguments.progress);
   std::optional<status> first_result;
 
-  receiver_options options;
-  options.interface = parse_address("--interface", arguments.interface);
+  auto& options = arguments.host;
+  options.interface = arguments.interface;
   options.port = arguments.port;
   options.output_directory = arguments.output;
-  options.overwrite = arguments.force;
-  if (arguments.socket_buffer != 0) options.socket_buffer_size = arguments.socket_buffer;
   options.on_progress = [&](const transfer_info& info, std::uint64_t done) {
     progress.show(info.name, done, *info.size);
   };
@@ -35,7 +32,9 @@ exit_code receive(const receive_arguments& arguments) {
     if (!first_result) first_result = result;
     if (arguments.once) stop_signal::raise();
   };
-  std::filesystem::create_directories(arguments.output);
+  std::error_code failed;
+  std::filesystem::create_directories(arguments.output, failed);
+  if (failed) throw std::system_error(failed, "cannot create the folder " + arguments.output);
 
   const stop_signal stop;
   {

@@ -5,8 +5,7 @@
 #include "apps/grpcast/commands.hpp"
 #include "apps/grpcast/key_file.hpp"
 #include "apps/grpcast/progress_line.hpp"
-#include "apps/grpcast/shell.hpp"
-#include "grp/multicast/sender.hpp"
+#include "apps/grpcast/stop_signal.hpp"
 
 namespace grpcast {
 namespace {
@@ -23,29 +22,18 @@ std::vector<endpoint> parse_receivers(const send_arguments& arguments) {
   return receivers;
 }
 
-sender_options host_options(const send_arguments& arguments) {
-  sender_options options;
-  options.interface = parse_address("--interface", arguments.interface);
-  if (!arguments.group.empty()) options.group = parse_address("--group", arguments.group);
-  if (arguments.group_port != 0) options.group_port = arguments.group_port;
-  options.time_to_live = static_cast<std::uint8_t>(arguments.time_to_live);
-  return options;
-}
-
 }  // namespace
 
-exit_code send(const send_arguments& arguments) {
+exit_code send(send_arguments arguments) {
+  auto& options = arguments.transfer;
+  if (!options.fabric_provider.empty() && options.via != transport::fabric)
+    throw error("--fabric-provider needs --transport fabric");
   const auto secret = read_key_file(arguments.key_file);
   const std::filesystem::path file = arguments.file;
   std::error_code reported_by_send_file;
   const auto size = std::filesystem::file_size(file, reported_by_send_file);
   progress_line progress(arguments.progress);
 
-  send_options options;
-  options.via = parse_transport(arguments.transport).value();
-  options.fabric_provider = arguments.fabric_provider;
-  options.timeout = std::chrono::milliseconds(static_cast<std::int64_t>(arguments.timeout_seconds * 1e3));
-  options.max_bits_per_second = static_cast<std::uint64_t>(arguments.max_megabits * 1e6);
   options.on_progress = [&](std::uint64_t done) { progress.show(file.filename(), done, size); };
   options.on_outcome = [&](const outcome& one) {
     progress.clear();
@@ -59,7 +47,8 @@ exit_code send(const send_arguments& arguments) {
 
   const stop_signal stop;
   const auto began = std::chrono::steady_clock::now();
-  sender out(host_options(arguments));
+  arguments.host.interface = arguments.interface;
+  sender out(arguments.host);
   const auto running = out.send_file(file, secret, parse_receivers(arguments), std::move(options));
   stop.wait();
   running.cancel();

@@ -56,6 +56,8 @@ const std::optional<status>& intake::attempt(const std::function<void()>& step) 
     result_ = {status_code::write_failed, "out of memory"};
   } catch (const std::exception& failed) {
     result_ = {status_code::write_failed, failed.what()};
+  } catch (...) {
+    result_ = {status_code::write_failed, "a handler threw an unknown exception"};
   }
   if (result_) destination_.reset();
   return result_;

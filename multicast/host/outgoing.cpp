@@ -18,7 +18,7 @@ sender_settings make_settings(const sender_options& host, std::size_t datagram_s
                            request.size,
                            options.via,
                            options.fabric_provider,
-                           std::min<std::chrono::milliseconds>(options.timeout, 24h * 40),
+                           std::clamp<std::chrono::milliseconds>(options.timeout, 0s, 24h * 40),
                            options.max_bits_per_second,
                            {}};
   settings.multicast.group = {host.group ? *host.group : random_group(), host.group_port};

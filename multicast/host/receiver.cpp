@@ -8,6 +8,7 @@
 #include "multicast/host/incoming.hpp"
 #include "multicast/io/descriptor.hpp"
 #include "multicast/io/interface.hpp"
+#include "multicast/io/tcp_listener.hpp"
 
 namespace grp::multicast {
 namespace detail {
@@ -18,7 +19,8 @@ class receiver_host {
       : options_(std::move(options)), datagram_size_(datagram_size_of(options_.interface)) {
     if (const auto& path = options_.output_directory) {
       folder_ = descriptor(::open(path->c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-      if (!folder_) throw error(with_reason("cannot open the folder " + path->string(), errno));
+      if (!folder_ || faccessat(folder_.get(), ".", W_OK, AT_EACCESS) != 0)
+        throw error(with_reason("cannot write in the folder " + path->string(), errno));
     }
     bind();
     loop_.post([this] {

@@ -1,5 +1,9 @@
 #include "multicast/io/event_loop.hpp"
 
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
 #include <asio/post.hpp>
@@ -7,11 +11,33 @@
 #include <thread>
 
 namespace grp::multicast::detail {
+namespace {
+
+/// Asks for short turns on the processor, which since Linux 6.12 also come sooner. The thread's share stays
+/// the same, but on a busy host it answers before the sender's window has run dry.
+void ask_for_short_turns() {
+  // The kernel's `sched_attr`, which the C library does not declare.
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t turn_nanoseconds, deadline, period;
+  } thread{};
+  if (syscall(SYS_sched_getattr, 0, &thread, sizeof thread, 0) != 0 || thread.policy != SCHED_OTHER) return;
+  thread.turn_nanoseconds = 200'000;
+  syscall(SYS_sched_setattr, 0, &thread, 0);
+}
+
+}  // namespace
 
 struct event_loop::state {
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
-  std::thread thread{[this] { context.run(); }};
+  std::thread thread{[this] {
+    ask_for_short_turns();
+    context.run();
+  }};
 };
 
 event_loop::event_loop() : state_(std::make_unique<state>()) {}

@@ -1,54 +1,90 @@
-// A TCP link carries frames one way, each after its length in two bytes, low byte first.
+// The sending ends of TCP links.
 
-#include <asio/io_context.hpp>
-#include <asio/ip/tcp.hpp>
-#include <cstring>
-#include <list>
+#include <netinet/tcp.h>
+
+#include <algorithm>
 #include <map>
+#include <utility>
 
-#include "multicast/io/descriptor.hpp"
 #include "multicast/io/links.hpp"
+#include "multicast/io/tcp_socket.hpp"
 
 namespace grp::multicast::detail {
 namespace {
 
-using asio::ip::tcp;
-using tcp_socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
-
-constexpr std::size_t length_size = 2;
-constexpr std::size_t write_size = 60 * 1024, read_size = 256 * 1024;
+constexpr std::size_t write_size = 60 * 1024;
 
 /// Unsent data in the kernel is lost with the link, and hides how fast the link is.
 constexpr int max_unsent_bytes = 256 * 1024;
 
-constexpr duration idle_limit = 5s, sweep_interval = 1s;
-constexpr std::size_t max_unproven_connections = 64;
+/// Instead of 200 ms. The option is TCP_RTO_MIN_US of Linux 6.15, which older headers lack.
+constexpr int min_resend_microseconds = 20'000, tcp_rto_min_us = 45;
 
-tcp::endpoint to_asio(endpoint where) { return {asio::ip::address_v4(where.host.bits), where.port}; }
-
-/// Asio would open it without SOCK_CLOEXEC.
-std::error_code open_socket(auto& socket) {
-  const int handle = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (handle < 0) return {errno, std::generic_category()};
-  std::error_code failed;
-  socket.assign(tcp::v4(), handle, failed);
-  if (!failed) socket.non_blocking(true, failed);
-  return failed;
+/// A chain is as slow as the stalls of all its links together, so each must get over a loss quickly.
+/// A kernel that lacks an option, or does not allow it, keeps its default.
+void tune_for_chain(int socket) {
+  setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &max_unsent_bytes, sizeof(int));
+  setsockopt(socket, IPPROTO_TCP, tcp_rto_min_us, &min_resend_microseconds, sizeof(int));
+  // These two take random loss for congestion. Any other algorithm was the operator's choice.
+  char name[16]{};
+  socklen_t size = sizeof name - 1;
+  getsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, name, &size);
+  if (const std::string_view algorithm = name; algorithm == "cubic" || algorithm == "reno")
+    setsockopt(socket, IPPROTO_TCP, TCP_CONGESTION, "bbr", 3);
 }
 
-void close_quietly(auto& socket) {
-  std::error_code ignored;
-  socket.close(ignored);
-}
+/// Chooses how much the kernel may send as one burst: whole segments that take about half a millisecond.
+///
+/// A relay's acknowledgements to its parent wait behind the bursts for its child. Left alone, the kernel
+/// queues several of 64 KiB, and on a slow link every repair then takes tens of milliseconds.
+class burst_meter {
+ public:
+  /// Call this once the socket is connected.
+  void learn_segment_size(int socket) {
+    int bytes = 0;
+    socklen_t size = sizeof bytes;
+    if (getsockopt(socket, IPPROTO_TCP, TCP_MAXSEG, &bytes, &size) == 0 && bytes > 0) segment_ = bytes;
+  }
+
+  std::size_t burst_size() const {
+    const auto bytes = std::max(written_, written_before_) / bursts_in_period;
+    return std::max<std::size_t>(2, bytes / segment_) * segment_;
+  }
+
+  void on_written(std::size_t bytes, time_point now) {
+    if (now - period_began_ >= period) {
+      written_before_ = std::exchange(written_, 0);
+      period_began_ = now;
+    }
+    written_ += bytes;
+  }
+
+ private:
+  static constexpr duration period = 50ms;
+  static constexpr std::size_t bursts_in_period = period / 500us;
+
+  std::size_t segment_ = write_size;
+  time_point period_began_{};
+  std::size_t written_ = 0;
+  std::size_t written_before_ = 0;
+};
 
 class outgoing_link : public std::enable_shared_from_this<outgoing_link> {
  public:
-  outgoing_link(event_loop& loop, std::function<void()> on_ready)
-      : socket_(loop.context()), on_ready_(std::move(on_ready)) {}
+  outgoing_link(event_loop& loop, address interface, endpoint to, std::function<void()> on_ready)
+      : socket_(loop.context()), interface_(interface), to_(to), on_ready_(std::move(on_ready)) {
+    redial_.emplace(loop, [this] {
+      const auto self = shared_from_this();
+      connect();
+      if (state_ == link_state::broken) on_ready_();
+    });
+  }
 
-  void connect(address interface, endpoint to) {
+  /// Begins to connect, in place of an earlier attempt.
+  void connect() {
+    close_quietly(socket_);
     auto failed = open_socket(socket_);
-    if (!failed) socket_.bind(to_asio({interface, 0}), failed);
+    if (!failed) socket_.bind(to_asio({interface_, 0}), failed);
     if (!failed) socket_.set_option(tcp::no_delay(true), failed);
     // Nothing that is unsent at the close is wanted, and a reset frees the port at once.
     if (!failed) socket_.set_option(asio::socket_base::linger(true, 0), failed);
@@ -56,9 +92,16 @@ class outgoing_link : public std::enable_shared_from_this<outgoing_link> {
       state_ = link_state::broken;
       return;
     }
-    setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &max_unsent_bytes, sizeof(int));
-    socket_.async_connect(to_asio(to),
-                          [self = shared_from_this()](std::error_code code) { self->resume(code); });
+    tune_for_chain(socket_.native_handle());
+    patience_ *= 2;
+    redial_->expire_by(clock_now() + patience_);
+    socket_.async_connect(to_asio(to_),
+                          [self = shared_from_this(), attempt = patience_](std::error_code code) {
+                            if (attempt != self->patience_) return;
+                            self->redial_.reset();
+                            self->bursts_.learn_segment_size(self->socket_.native_handle());
+                            self->resume(code);
+                          });
   }
 
   link_state state() {
@@ -77,7 +120,10 @@ class outgoing_link : public std::enable_shared_from_this<outgoing_link> {
   void flush() {
     while (state_ == link_state::ready && written_ < queued_) {
       std::error_code failed;
-      written_ += socket_.write_some(asio::buffer(&buffer_[written_], queued_ - written_), failed);
+      const auto burst = asio::buffer(&buffer_[written_], std::min(queued_ - written_, bursts_.burst_size()));
+      const auto taken = socket_.send(burst, tcp_socket::message_end_of_record, failed);
+      bursts_.on_written(taken, clock_now());
+      written_ += taken;
       if (!failed) continue;
       state_ = failed == asio::error::would_block ? link_state::busy : link_state::broken;
       if (state_ == link_state::busy)
@@ -87,7 +133,10 @@ class outgoing_link : public std::enable_shared_from_this<outgoing_link> {
     if (written_ == queued_) written_ = queued_ = 0;
   }
 
-  void close() { close_quietly(socket_); }
+  void close() {
+    redial_.reset();
+    close_quietly(socket_);
+  }
 
  private:
   void resume(std::error_code failed) {
@@ -98,8 +147,15 @@ class outgoing_link : public std::enable_shared_from_this<outgoing_link> {
   }
 
   tcp_socket socket_;
+  address interface_;
+  endpoint to_;
+  /// Runs until an attempt to connect has ended. The kernel would repeat a lost SYN only after a second.
+  std::optional<timer> redial_;
+  /// Doubles with each attempt, and so tells them apart.
+  duration patience_ = 20ms;
   std::function<void()> on_ready_;
   link_state state_ = link_state::busy;
+  burst_meter bursts_;
   std::unique_ptr<std::byte[]> buffer_{new std::byte[write_size + length_size + max_frame_size]};
   std::size_t queued_ = 0;
   std::size_t written_ = 0;
@@ -118,8 +174,8 @@ class tcp_links final : public link_set {
   link_state state(const peer& to) override {
     auto& link = links_[to.member];
     if (!link) {
-      link = std::make_shared<outgoing_link>(loop_, on_ready_);
-      link->connect(interface_, to.where);
+      link = std::make_shared<outgoing_link>(loop_, interface_, to.where, on_ready_);
+      link->connect();
     }
     return link->state();
   }
@@ -141,126 +197,10 @@ class tcp_links final : public link_set {
   std::map<member_id, std::shared_ptr<outgoing_link>> links_;
 };
 
-struct incoming_link {
-  explicit incoming_link(event_loop& loop) : socket(loop.context()) {}
-
-  tcp_socket socket;
-  std::unique_ptr<std::byte[]> buffer{new std::byte[read_size]};
-  std::size_t filled = 0;
-  time_point heard = clock_now();
-  bool proven = false;
-};
-
 }  // namespace
 
 std::unique_ptr<link_set> make_tcp_links(event_loop& loop, address interface) {
   return std::make_unique<tcp_links>(loop, interface);
-}
-
-struct tcp_listener::state : std::enable_shared_from_this<state> {
-  using link_ptr = std::shared_ptr<incoming_link>;
-
-  explicit state(event_loop& owner) : loop(owner), acceptor(owner.context()) {}
-
-  void await_connection() {
-    accepting = true;
-    acceptor.async_wait(tcp_socket::wait_read, [self = shared_from_this()](std::error_code) {
-      if (self->acceptor.is_open()) self->accept();
-    });
-  }
-
-  void accept() {
-    sweeper->expire_by(clock_now() + sweep_interval);
-    const int handle = accept4(acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC);
-    // When descriptors run out, trying again at once would spin. The sweep does it later.
-    accepting = handle >= 0 || errno == EAGAIN || errno == ECONNABORTED;
-    if (accepting) await_connection();
-    if (handle < 0) return;
-    const auto is_unproven = [](const link_ptr& link) { return !link->proven; };
-    if (static_cast<std::size_t>(std::count_if(links.begin(), links.end(), is_unproven)) >=
-        max_unproven_connections)
-      drop(link_ptr(*std::find_if(links.begin(), links.end(), is_unproven)));
-    links.push_back(std::make_shared<incoming_link>(loop));
-    std::error_code ignored;
-    links.back()->socket.assign(tcp::v4(), handle, ignored);
-    await_frames(links.back());
-  }
-
-  void await_frames(const link_ptr& link) {
-    link->socket.async_read_some(
-        asio::buffer(&link->buffer[link->filled], read_size - link->filled),
-        [self = shared_from_this(), link](std::error_code failed, std::size_t count) {
-          if (!link->socket.is_open()) return;
-          link->filled += count;
-          if (!failed && self->take_frames(*link))
-            self->await_frames(link);
-          else
-            self->drop(link);
-          self->on_ready();
-        });
-  }
-
-  /// Returns false at a bad frame.
-  bool take_frames(incoming_link& link) const {
-    byte_view rest(link.buffer.get(), link.filled);
-    while (rest.size() >= length_size) {
-      const auto size = std::to_integer<std::size_t>(rest[0]) | std::to_integer<std::size_t>(rest[1]) << 8;
-      if (size > max_frame_size) return false;
-      if (rest.size() < length_size + size) break;
-      if (!on_frame(rest.subspan(length_size, size))) return false;
-      link.proven = true;
-      link.heard = clock_now();
-      rest = rest.subspan(length_size + size);
-    }
-    std::memmove(link.buffer.get(), rest.data(), rest.size());
-    link.filled = rest.size();
-    return true;
-  }
-
-  void drop(const link_ptr& link) {
-    close_quietly(link->socket);
-    links.remove(link);
-  }
-
-  void sweep() {
-    const auto now = clock_now();
-    for (const auto& link : std::list(links))
-      if (now - link->heard > idle_limit) drop(link);
-    if (!accepting) await_connection();
-    if (!links.empty()) sweeper->expire_by(now + sweep_interval);
-  }
-
-  event_loop& loop;
-  asio::basic_socket_acceptor<tcp, asio::io_context::executor_type> acceptor;
-  bool accepting = false;
-  std::optional<timer> sweeper;
-  std::list<link_ptr> links;
-  frame_handler on_frame;
-  std::function<void()> on_ready;
-};
-
-tcp_listener::tcp_listener(event_loop& loop, endpoint local) : state_(std::make_shared<state>(loop)) {
-  auto& acceptor = state_->acceptor;
-  auto failed = open_socket(acceptor);
-  if (!failed) acceptor.set_option(asio::socket_base::reuse_address(true), failed);
-  if (!failed) acceptor.bind(to_asio(local), failed);
-  if (!failed) acceptor.listen(asio::socket_base::max_listen_connections, failed);
-  if (failed) throw error("cannot listen on TCP port " + to_string(local) + ": " + failed.message());
-}
-
-tcp_listener::~tcp_listener() {
-  state_->sweeper.reset();
-  close_quietly(state_->acceptor);
-  for (const auto& link : state_->links) close_quietly(link->socket);
-}
-
-std::uint16_t tcp_listener::port() const { return state_->acceptor.local_endpoint().port(); }
-
-void tcp_listener::listen(frame_handler on_frame, std::function<void()> on_ready) {
-  state_->on_frame = std::move(on_frame);
-  state_->on_ready = std::move(on_ready);
-  state_->sweeper.emplace(state_->loop, [self = state_.get()] { self->sweep(); });
-  state_->await_connection();
 }
 
 }  // namespace grp::multicast::detail

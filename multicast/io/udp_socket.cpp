@@ -61,8 +61,8 @@ struct udp_socket::state : std::enable_shared_from_this<state> {
   void await_datagrams() {
     socket.async_wait(asio::socket_base::wait_read, [self = shared_from_this()](std::error_code) {
       if (!self->socket.is_open()) return;
-      // A few batches at most, so that acknowledgements and other sockets get their turn.
-      for (int i = 0; i < 2 && self->receive_batch() == batch_size;) ++i;
+      // Two batches at most, so that acknowledgements and other sockets get their turn.
+      if (self->receive_batch() == batch_size) self->receive_batch();
       self->on_ready();
       if (self->socket.is_open()) self->await_datagrams();
     });

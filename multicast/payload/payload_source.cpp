@@ -24,6 +24,9 @@ readable open_file(const std::string& path) {
   struct stat opened {};
   if (!*file || fstat(file->get(), &opened) != 0) throw error(with_reason("cannot read " + path, errno));
   if (!S_ISREG(opened.st_mode)) throw error("cannot send " + path + ": it is not a regular file");
+  // Files under /proc claim to be empty.
+  if (char beyond = 0; pread(file->get(), &beyond, 1, opened.st_size) > 0)
+    throw error("cannot send " + path + ": it is growing, or its size is not known");
   auto read = [file, opened, path](std::uint64_t offset, std::size_t length,
                                    std::vector<std::byte>& scratch) {
     scratch.resize(length);

@@ -3,6 +3,9 @@
 namespace grp::multicast::detail {
 namespace {
 
+/// The most children of the sender and of each repair head.
+constexpr std::size_t fan_out = 4;
+
 constexpr duration probe_interval = 10ms;
 
 /// The pause before the first tick. While the window is full, acknowledgements usually end it sooner.
@@ -11,7 +14,7 @@ constexpr duration idle_tick = 1ms, blocked_tick = 10ms;
 }  // namespace
 
 multicast_lane::multicast_lane(const lane_context& context, const multicast_settings& settings)
-    : lane(lane_id::multicast, context, settings.fan_out, 0), settings_(settings) {}
+    : lane(lane_id::multicast, context, fan_out, 0), settings_(settings) {}
 
 bool multicast_lane::admit(const capacity& receiver) {
   if (receiver.datagram_size < settings_.datagram_size) {

@@ -13,8 +13,6 @@ inline constexpr std::size_t min_datagram_size = min_shard_size + data_header_si
 struct multicast_settings {
   endpoint group;
   std::size_t datagram_size = 1472;
-  /// The most children of the sender and of each repair head.
-  std::size_t fan_out = 4;
   /// Without parity, the sender repairs its children as any other head does.
   bool parity = true;
 };

@@ -12,6 +12,7 @@ constexpr duration first_resend = 10ms, longest_resend = 200ms;
 constexpr duration round_interval = 1ms;
 constexpr std::uint64_t round_bytes = 4096;
 
+/// Falling silent is one strike against a member, and being stuck in its lane is two.
 constexpr int strikes_to_leave_group = 2, strikes_to_stand_alone = 4;
 
 /// Each lane holds a span of blocks, so this bounds the sender's memory. Further receivers wait.
@@ -67,7 +68,7 @@ void sender_session::on_packet(byte_view sealed, time_point now) {
 
 void sender_session::abandon(endpoint receiver, const status& reason, time_point now) {
   for (auto& one : members_)
-    if (one.who.where == receiver && !one.result) fail(one, reason, now);
+    if (one.who.where == receiver && !one.result) expel(one, reason, now);
 }
 
 void sender_session::abandon_all(const status& reason) {
@@ -122,7 +123,7 @@ void sender_session::on_report(member& from, report_packet report, time_point no
     if (!started_) start_at_ = now + gather_time;
   } else if (from.report->challenge != report.challenge) {
     // The receiver was restarted and has lost what it had.
-    if (from.result) return fail(from, *from.result, now);
+    if (from.result) return expel(from, *from.result, now);
     leave(from, now);
   } else if (report.serial < from.report->serial) {
     return;
@@ -134,7 +135,7 @@ void sender_session::on_report(member& from, report_packet report, time_point no
   unsettled_.insert(from.who.member);
 
   if (const auto& result = from.report->result) {
-    if (!result->ok() || !from.place) return fail(from, *result, now);
+    if (!result->ok() || !from.place) return expel(from, *result, now);
     settle(from, *result);
   }
   if (from.place) heed_condition(from, now);
@@ -155,7 +156,7 @@ void sender_session::heed_condition(member& from, time_point now) {
 
   const bool deaf = from.place == multicast_.get() && !report.state.hears_group;
   if (!deaf && !report.state.stuck) return from.cut_off_since.reset();
-  if (from.result) return fail(from, *from.result, now);
+  if (from.result) return expel(from, *from.result, now);
   if (from.strikes >= strikes_to_stand_alone) {
     // There is nowhere better to move it.
     if (!from.cut_off_since) from.cut_off_since = now - context_.limits.stuck;
@@ -172,12 +173,12 @@ void sender_session::attend(member& one, agenda& plan) {
     suspect(one, now);
   if (one.accused_since && now - *one.accused_since > limits.stuck) suspect(one, now);
   if (!one.dismissed && !one.place && now - one.heard > limits.timeout)
-    return fail(one, no_answer(one.report.has_value()), now);
+    return expel(one, no_answer(one.report.has_value()), now);
   if (!one.dismissed && one.cut_off_since && now - *one.cut_off_since > limits.timeout &&
       (one.place || now - one.heard < limits.silence)) {
     const auto what = one.place ? "it answers, but no " + std::string(to_string(one.via)) + " link reaches it"
                                 : "it answers, but multicast does not reach it";
-    return fail(one, {status_code::transport_failed, what}, now);
+    return expel(one, {status_code::transport_failed, what}, now);
   }
   if (one.dismissed || (!started_ && one.report)) {
     unsettled_.erase(one.who.member);
@@ -205,7 +206,7 @@ void sender_session::accuse(member& one, time_point now) {
 }
 
 void sender_session::suspect(member& one, time_point now) {
-  if (one.result) return fail(one, *one.result, now);
+  if (one.result) return expel(one, *one.result, now);
   ++one.strikes;
   one.heard = std::max(one.heard, now - context_.limits.silence);
   leave(one, now);
@@ -229,9 +230,8 @@ void sender_session::settle(member& one, const status& result) {
   events_.on_outcome(static_cast<std::size_t>(one.who.member) - 1, result, one.via);
 }
 
-/// Ends the session for a member at once. An earlier outcome stands.
-void sender_session::fail(member& one, const status& reason, time_point now) {
-  settle(one, reason);
+void sender_session::expel(member& one, const status& result, time_point now) {
+  settle(one, result);
   leave(one, now);
   dismiss(one);
 }
@@ -257,7 +257,7 @@ void sender_session::place(member& one, time_point now) {
   const auto& report = *one.report;
   unsettled_.insert(one.who.member);
   if (report.position < context_.source.first_available())
-    return fail(one, {status_code::unreachable, "it was restarted, and the earlier messages are gone"}, now);
+    return expel(one, {status_code::unreachable, "it was restarted, and the earlier messages are gone"}, now);
   if (settings_.via == transport::udp && !report.state.hears_group && one.strikes < strikes_to_leave_group) {
     if (!one.cut_off_since) one.cut_off_since = now;
     return;
@@ -339,7 +339,7 @@ void sender_session::retire_lanes(time_point now) {
     const auto& ids = one->layout().members();
     if (!std::all_of(ids.begin(), ids.end(), [&](member_id id) { return at(id).result.has_value(); }))
       continue;
-    while (!ids.empty()) fail(at(ids.back()), {}, now);
+    while (!ids.empty()) expel(at(ids.back()), {}, now);
   }
   std::erase_if(relays_, [](const relay& one) { return one.chain->layout().members().empty(); });
 }
@@ -398,7 +398,7 @@ void sender_session::send_offer(const member& to) {
   if (settings_.via == transport::fabric) offer.fabric_provider = settings_.fabric_provider;
   offer.name = settings_.name;
   offer.size = settings_.size;
-  offer.timeout_ms = static_cast<std::uint32_t>(std::min<std::int64_t>(settings_.timeout / 1ms, UINT32_MAX));
+  offer.timeout_ms = static_cast<std::uint32_t>(context_.limits.timeout / 1ms);
   wire_.send_offer(offer);
 }
 

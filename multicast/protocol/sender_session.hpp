@@ -15,6 +15,7 @@ struct sender_settings {
   std::optional<std::uint64_t> size;
   transport via = transport::automatic;
   std::string fabric_provider;
+  /// In milliseconds it must fit 32 bits.
   duration timeout = 10s;
   std::uint64_t max_bits_per_second = 0;
   multicast_settings multicast;
@@ -90,21 +91,31 @@ class sender_session {
 
   // Membership.
   void on_report(member& from, report_packet report, time_point now);
+  /// Acts on the trouble in its latest report.
   void heed_condition(member& from, time_point now);
+  /// Checks the deadlines of an unsettled member, and sends what it is owed.
   void attend(member& one, agenda& plan);
+  /// Its parent has reported it silent.
   void accuse(member& one, time_point now);
+  /// Takes it out of its lane until it answers again.
   void suspect(member& one, time_point now);
+  /// Moves it to a lane of its own.
   void set_apart(member& straggler, time_point now);
+  /// Announces its outcome, unless it has one. It may stay to serve others.
   void settle(member& one, const status& result);
-  void fail(member& one, const status& reason, time_point now);
+  /// Settles it, takes it out of its lane and dismisses it.
+  void expel(member& one, const status& result, time_point now);
+  /// Tells it that the session is over.
   void dismiss(member& one);
 
   // Lanes.
   void start(time_point now);
+  /// Finds it a lane, if one can take it now.
   void place(member& one, time_point now);
   lane* choose_relay(const member& one, time_point now);
   void join(member& one, lane& into, time_point now);
   void leave(member& one, time_point now);
+  /// Its parent or children have changed.
   void reassign(member& one, time_point now);
   void adopt_children(lane& of, time_point now);
   void retire_lanes(time_point now);

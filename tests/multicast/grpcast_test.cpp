@@ -44,10 +44,19 @@ TEST_F(grpcast_command, sends_a_file_and_shows_progress) {
 }
 
 TEST_F(grpcast_command, reads_a_key_that_an_editor_has_saved) {
-  receive();
-  std::string digits;
+  std::string digits, utf16 = "\xFF\xFE";
   std::ifstream(key_file) >> digits;
+  for (const char c : digits + "\r\n") utf16 += {c, '\0'};
+  std::ofstream(key_file) << utf16;
+  receive();
   std::ofstream(key_file) << "\xEF\xBB\xBF" << digits << "\r\n";
+  EXPECT_EQ(process(send(1000)).wait(), 0);
+  expect_copies_from(0);
+}
+
+TEST_F(grpcast_command, takes_blanks_around_the_receivers) {
+  for (int i = 0; i < 2; ++i) receive();
+  for (auto& address : addresses) address.insert(0, " ").append("\r");
   EXPECT_EQ(process(send(1000)).wait(), 0);
   expect_copies_from(0);
 }
@@ -125,6 +134,16 @@ TEST_F(grpcast_command, explains_bad_usage) {
   expect_refusal(sending(key_file, key_file, "lo", to), "--interface takes an IPv4 address");
   expect_refusal(sending(key_file, key_file, "0.0.0.0", to), "this host has 127.0.0.1");
   expect_refusal(sending(key_file, key_file, "127.0.0.1", "127.0.0.1:99999"), "--to takes");
+  expect_refusal(sending("/proc/version", key_file, "127.0.0.1", to), "its size is not known");
+  expect_refusal(sending(key_file, folder.path(), "127.0.0.1", to), "Is a directory");
+  const auto sound = sending(key_file, key_file, "127.0.0.1", to);
+  expect_refusal(sound + words{"--timeout", "nan"}, "--timeout takes a number from 1");
+  expect_refusal(sound + words{"--port", "0"}, "--port");
+  expect_refusal(sound + words{"--group-port", "0"}, "must not be 0");
+  expect_refusal(sound + words{"--fabric-provider", "shm"}, "needs --transport fabric");
+  const words receiving{"receive", "--key", key_file, "--interface", "127.0.0.1", "--port", "0", "--output"};
+  expect_refusal(receiving + words{key_file}, "cannot create the folder");
+  expect_refusal(receiving + words{"/proc/self"}, "cannot write in the folder");
 }
 
 }  // namespace

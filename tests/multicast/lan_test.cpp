@@ -96,6 +96,16 @@ TEST_F(grpcast_lan, changes_to_tcp_when_multicast_stops) {
   });
 }
 
+TEST_F(grpcast_lan, keeps_a_chain_going_through_loss_and_lost_connection_requests) {
+  in_lan([this] {
+    run({lan, "loss", "5", "2", "3", "4", "5", "6", "7"});
+    run({lan, "drop", "tcp flags == syn numgen inc mod 3 != 2"});
+    start_receivers();
+    process sender(send(5'000'000) + words{"--transport", "tcp"});
+    expect_all_delivered(sender, "tcp");
+  });
+}
+
 TEST_F(grpcast_lan, says_which_transport_is_blocked) {
   in_lan([this] {
     for (const std::string transport : {"udp", "tcp"}) {

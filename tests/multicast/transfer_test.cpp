@@ -177,13 +177,14 @@ TEST_F(multicast_transfer, names_a_receiver_with_another_key) {
 }
 
 TEST_F(multicast_transfer, tells_the_sender_of_refusals_and_failed_handlers) {
-  receiver_options small, full, throwing;
+  receiver_options small, full, throwing, odd;
   small.max_payload_size = 999;
   full.max_transfers = 0;
   throwing.on_payload = [](const auto&, const auto&) { throw std::runtime_error("no room for it"); };
-  for (const auto& options : {small, full, throwing, receiver_options{}}) add_receiver(options);
+  odd.on_payload = [](const auto&, const auto&) { throw 1; };
+  for (const auto& options : {small, full, throwing, odd, receiver_options{}}) add_receiver(options);
   const auto report = finish(start(random_bytes(1000), named("payload")));
-  EXPECT_THAT(codes(report), ElementsAre("refused", "refused", "write failed", "delivered"));
+  EXPECT_THAT(codes(report), ElementsAre("refused", "refused", "write failed", "write failed", "delivered"));
   EXPECT_THAT(report.outcomes[0].result.detail, HasSubstr("999"));
   EXPECT_EQ(report.outcomes[2].result.detail, "no room for it");
 }

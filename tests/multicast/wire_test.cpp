@@ -123,6 +123,15 @@ struct one_block final : block_source, block_sink, sender_events {
   int pushed = 0;
 };
 
+TEST_F(multicast_wire, an_offer_carries_a_timeout_of_at_least_a_second) {
+  one_block payload;
+  sender_settings settings;
+  settings.receivers = {{address::loopback(), 1}};
+  settings.timeout = -1s;
+  sender_session(settings, sender.wire, payload, payload, time_point{1h}).poll(time_point{1h});
+  EXPECT_EQ(open_offer(secret, sender.sent.packets.front()).value().timeout_ms, 1000);
+}
+
 TEST_F(multicast_wire, a_recorded_transfer_delivers_nothing_when_replayed) {
   time_point now{1h};
   one_block live, replayed;

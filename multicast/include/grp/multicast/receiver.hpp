@@ -77,7 +77,7 @@ struct receiver_options {
 /// CPU while none is running. Every member is thread-safe.
 class receiver {
  public:
-  /// @throws error if the address cannot be bound or the output folder cannot be opened.
+  /// @throws error if the address cannot be bound or the output folder cannot be written.
   explicit receiver(receiver_options options);
 
   /// Abandons what is still running, and returns after the last handler.

@@ -1,22 +1,11 @@
 #pragma once
 
-// What both transfer commands need from their surroundings.
-
 #include <unistd.h>
 
 #include <csignal>
-#include <stdexcept>
-#include <string>
-
-#include "grp/multicast/endpoint.hpp"
+#include <initializer_list>
 
 namespace grpcast {
-
-inline grp::multicast::address parse_address(const std::string& option, const std::string& text) {
-  const auto parsed = grp::multicast::address::parse(text);
-  if (!parsed) throw std::runtime_error(option + " takes an IPv4 address, not \"" + text + '"');
-  return *parsed;
-}
 
 /// Lets the main thread sleep until the work is done or the user interrupts it. Make it before any
 /// thread starts, so that they all leave these signals to it.
