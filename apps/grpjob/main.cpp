@@ -5,6 +5,7 @@
 
 #include "apps/grpjob/commands.hpp"
 #include "groups/script/reading/script.hpp"
+#include "groups/script/running/crash_notice.hpp"
 #include "grp/groups/cli.hpp"
 
 namespace grpjob {
@@ -29,6 +30,7 @@ void add_script(CLI::App& command, arguments& into) {
 int dispatch(int argc, char** argv) {
   CLI::App app("Runs one script on every worker of a group.", "grpjob");
   app.require_subcommand(1)->footer(examples);
+  app.set_version_flag("--version", "grpjob " GRP_VERSION);
   arguments given;
 
   auto* running = app.add_subcommand("run", "Run a job");
@@ -59,6 +61,7 @@ int main(int argc, char** argv) {
   // A file size limit or a closed pipe should fail one write, not end the program.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
+  grp::script::crash_notice::enable();
   try {
     if (auto status = grpjob::run_node_command(argc, argv)) return *status;
     return grpjob::dispatch(argc, argv);

@@ -3,18 +3,22 @@ find_package(muparser REQUIRED)
 find_package(pugixml REQUIRED)
 
 grp_add_library(script
+  files/job_files.cpp
+  files/matrix_text.cpp
+  files/text_file.cpp
   messaging/job.cpp
   messaging/worker.cpp
   reading/document.cpp
-  reading/files.cpp
   reading/script.cpp
   running/built_in.cpp
   running/catalogue.cpp
   running/collectives.cpp
+  running/crash_notice.cpp
   running/expression.cpp
   running/matcher.cpp
   running/steps.cpp
   running/strategy_step.cpp
+  running/text_pattern.cpp
   running/value.cpp
   running/workspace.cpp)
 target_link_libraries(grp_script PUBLIC grp::groups

@@ -32,6 +32,14 @@ TEST_F(JobCheck, GivesTheLineOfAMistakeInALaterTask) {
       {"<while test='x >'/>", "in the expression"},
       {"<set name='x' to='1,5'/>", "in the expression"},
       {"<set name='rank' to='1'/>", "rank is built in"},
+      {"<set name='true' to='0'/>", "true is built in"},
+      {"<broadcast value='rank'/>", "rank is built in"},
+      {"<reduce value='clock' op='max'/>", "clock is built in"},
+      {"<print>{x+1}</print>", "\"x+1\" is not a name"},
+      {"<print>caf\xE9</print>", "this is not UTF-8"},
+      {"<write file='job.xml/out'/>", "cannot write job.xml/out: Not a directory"},
+      {"<write file='" + std::string(256, 'x') + "'/>", "cannot write xxx"},
+      {"<write file='/dev/null'/>", "/dev/null is not a regular file"},
       {"<set name='a b' to='1'/>", "\"a b\" is not a name"},
       {"<else/>", "<else> must come directly after"},
       {"<barrier>now</barrier>", "<barrier> cannot hold text"},
@@ -90,7 +98,15 @@ TEST_F(JobCheck, RefusesScriptsPastTheLimits) {
 
   write_task("<include file='/dev/zero'/>");
   expect_refusal("exceeds 1 MiB");
-  write("job.xml", std::string{"\xFF\xFE<\0j\0", 6});
+}
+
+TEST_F(JobCheck, CountsLinesInEveryEncodingThatItReads) {
+  write("plain", "<job>\r<task>\r\n<caf\xC3\xA9/>\n</task></job>");
+  for (const std::string encoding : {"UTF-8", "UTF-16LE", "UTF-16BE"}) {
+    run("printf '\\357\\273\\277' | cat - plain | iconv -f UTF-8 -t " + encoding + " >job.xml");
+    expect_refusal("job.xml:3: unknown step <caf\xC3\xA9>");
+  }
+  run("iconv -f UTF-8 -t UTF-16LE plain >job.xml");
   expect_refusal("save it as UTF-8");
 }
 

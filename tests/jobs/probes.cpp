@@ -1,6 +1,7 @@
 // A plug-in whose strategies misbehave, or let a test see what a worker does.
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -38,6 +39,7 @@ void grp::script::grp_strategies_1(std::vector<strategy>& offered) {
       {"stubborn", {}, ignore_cancellation},
       {"mark", {{"file", role::text}}, [](context& job) { mark(job.text("file")); }},
       {"throw", {}, [](context&) { throw std::domain_error{"on purpose"}; }},
+      {"exit", {}, [](context&) { std::exit(0); }},
       {"signal",
        {{"number", role::number}},
        [](context& job) { raise(static_cast<int>(job.number("number"))); }},

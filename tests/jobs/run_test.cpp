@@ -82,6 +82,18 @@ TEST_F(JobRun, NestsLoopsAndConditions) {
   EXPECT_EQ(run(grpjob("--workers 1")).out, "odd 1,0\n{even} 2.0\nodd 2,1\n");
 }
 
+TEST_F(JobRun, TakesTrueAndFalseInConditions) {
+  write_task("<if test='true and not(false)'><print>a<!-- --> <![CDATA[<b>]]></print></if>");
+  EXPECT_EQ(run(grpjob("--workers 1")).out, "a <b>\n");
+}
+
+TEST_F(JobRun, WritesAFileWithTheLongestName) {
+  const std::string name(255, 'x');
+  write_task("<write file='" + name + "'>{rank}</write>");
+  EXPECT_EQ(run(grpjob()).status, 0);
+  EXPECT_EQ(read(name), "0\n1\n2\n");
+}
+
 TEST_F(JobRun, QueuesTasksThatComposeAndPassFiles) {
   write("parts/count.xml", R"(<job><param name="label"/><task workers="2">
                                 <write file="ranks">{rank}, {workers}</write><print on="0">${label}</print>
@@ -101,7 +113,8 @@ TEST_F(JobRun, ReadsMatricesAsPeopleSaveThem) {
   write_task("<read file='in' into='m'/><print>{m}</print>");
   write("in", "\xEF\xBB\xBF# a comment\r\n1,\t+2.5e1\r\n\r\n -3 inf");
   EXPECT_EQ(run(grpjob("--local-nodes 1")).out, "1 25\n-3 inf\n");
-  for (const char* bad : {"1 2\n3\n", "1 2\n3,,4\n", "1 2\n3,5;4\n"}) {
+  EXPECT_EQ(run("printf '1\\t2\\r\\n' | iconv -t UTF-16 >in; " + grpjob("--workers 1")).out, "1 2\n");
+  for (const char* bad : {"1 2\n3\n", "1 2\n3,,4\n", "1 2\n3,5;4\n", "1 2\r3 +-4\r", "1 2\n3 1e999"}) {
     write("in", bad);
     EXPECT_THAT(run(grpjob()).err, HasSubstr("job.xml:2: in:2: "));
   }
@@ -166,6 +179,20 @@ TEST_P(JobAnywhere, AFailedStepEndsTheJobAndWritesNothing) {
   EXPECT_EQ(run("cat out*; ls other*").out, "old");
 }
 
+TEST_P(JobAnywhere, NamesAStrategyThatEndsItsProcess) {
+  const std::pair<std::string, std::string> cases[]{
+      {"name='signal' number='" + std::to_string(SIGABRT) + "'", "signal crashed"},
+      {"name='exit'", "exit called exit"},
+  };
+  for (const auto& [strategy, message] : cases) {
+    write_task("<write file='out'/><strategy on='1' " + strategy + "/>");
+    auto result = run("ulimit -c 0; " + command());
+    EXPECT_NE(result.status, 0);
+    EXPECT_THAT(result.err, HasSubstr("job.xml:2: the strategy " + message));
+    EXPECT_FALSE(exists("out"));
+  }
+}
+
 TEST_P(JobAnywhere, PausesResumesAndCancels) {
   write_task("<write file='out'/><strategy name='spin'/>");
   auto result = run(define_await + command() + R"sh( & job=$!
@@ -198,7 +225,7 @@ TEST_F(JobRun, FailsIfItsOutputCannotBeWritten) {
   auto result = run("ulimit -f 8; " + grpjob());
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, HasSubstr("cannot write"));
-  EXPECT_EQ(run("ls brief* tall*").out, "");
+  EXPECT_EQ(run("ls -d brief* tall* .grpjob*").out, "");
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <caf/scoped_actor.hpp>
 
-#include "groups/script/reading/files.hpp"
+#include "groups/script/files/job_files.hpp"
 #include "grp/groups/member.hpp"
 
 namespace grp::script {

@@ -1,11 +1,11 @@
 #include "groups/script/reading/document.hpp"
 
-#include <cstring>
-#include <fstream>
 #include <sstream>
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
+
+#include "groups/script/files/text_file.hpp"
 
 namespace grp::script {
 namespace {
@@ -54,32 +54,14 @@ class converter {
 
 }  // namespace
 
-std::string read_text(const std::filesystem::path& file, std::size_t max_mebibytes) {
-  auto failure = [&](const std::string& reason) {
-    return std::runtime_error{fmt::format("cannot read {}: {}", file.string(), reason)};
-  };
-  std::ifstream in{file, std::ios::binary};
-  std::string text;
-  for (char piece[16384]; in.read(piece, sizeof piece).gcount() > 0;) {
-    text.append(piece, in.gcount());
-    if (text.size() > max_mebibytes << 20) throw failure(fmt::format("it exceeds {} MiB", max_mebibytes));
-  }
-  if (!in.eof()) throw failure(std::strerror(errno));
-  if (text.find('\0') != std::string::npos) throw failure("it is binary or UTF-16; save it as UTF-8");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
-}
-
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 element parse_document(const std::string& text, const std::string& file) {
   converter reader{text, file};
+  if (auto end = end_of_utf8(text); end < text.size())
+    throw script_error{reader.place(static_cast<std::ptrdiff_t>(end)) +
+                       ": this is not UTF-8; save the file as UTF-8"};
   pugi::xml_document document;
-  auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
+  auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_ws_pcdata,
+                                     pugi::encoding_utf8);
   if (!parsed)
     throw script_error{reader.place(parsed.offset) + ": not well-formed XML: " + parsed.description()};
   auto root = document.document_element();

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "groups/script/files/text_file.hpp"
 #include "groups/script/reading/document.hpp"
 
 namespace grp::script {

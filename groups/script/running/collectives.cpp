@@ -92,7 +92,7 @@ collective gather(seat self, rank_type root, const value& part) {
 }
 
 collective reduce(seat self, reduction combine, const value& part) {
-  part.as_matrix();
+  part.as_matrix();  // Refuses a text on the worker that has it.
   auto plan = converge(self, 0, part);
   if (self.rank != 0) return {plan.sends, 1};
   plan.finish = [combine](const std::vector<value>& parts) {

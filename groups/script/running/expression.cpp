@@ -2,14 +2,18 @@
 
 #include <muParser.h>
 
+#include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <numbers>
 
 #include <fmt/core.h>
 
 namespace grp::script {
 namespace {
+
+const std::map<std::string, double> constants{{"false", 0}, {"pi", std::numbers::pi}, {"true", 1}};
+
+constexpr std::size_t cells_between_checkpoints = 4096;
 
 /// muParser would assign, and the condition would then hold for any number but 0.
 bool has_lone_equals_sign(std::string_view text) {
@@ -25,7 +29,9 @@ bool has_lone_equals_sign(std::string_view text) {
 
 void add_vocabulary(mu::Parser& parser) {
   parser.ClearConst();
-  parser.DefineConst("pi", std::numbers::pi);
+  for (const auto& [name, number] : constants) parser.DefineConst(name, number);
+  parser.DefineFun(
+      "not", +[](double x) -> double { return x == 0; });
   parser.DefineFun(
       "floor", +[](double x) { return std::floor(x); });
   parser.DefineFun(
@@ -39,18 +45,6 @@ void add_vocabulary(mu::Parser& parser) {
       "or", +[](double x, double y) -> double { return x != 0 || y != 0; }, mu::prLOR);
   // The optimiser reorders arithmetic, which changes how it rounds.
   parser.EnableOptimizer(false);
-}
-
-void append(std::string& text, const value& content, const std::string& format) {
-  if (content.is_text()) {
-    text += content.as_text();
-    return;
-  }
-  auto shown = content.as_matrix();
-  for (std::size_t i = 0; i < shown.cells.size(); ++i) {
-    if (i > 0) text += i % shown.columns == 0 ? '\n' : ' ';
-    fmt::format_to(std::back_inserter(text), fmt::runtime(format), shown.cells[i]);
-  }
 }
 
 }  // namespace
@@ -82,6 +76,8 @@ expression::expression(const std::string& text) : state_(std::make_shared<state>
   }
   if (self.parser.GetNumResults() != 1) throw mistake("a comma stands outside a function's arguments");
 }
+
+bool expression::is_constant(const std::string& name) { return constants.contains(name); }
 
 const std::vector<std::string>& expression::names() const { return state_->names; }
 
@@ -118,57 +114,14 @@ void expression::fill(matrix& cells, workspace& space) const {
       state_->inputs[i] = space.number(names()[i]);
     }
   }
-  for (std::size_t i = 0; i < cells.rows; ++i) {
-    space.control.checkpoint();
+  for (std::size_t i = 0, done = 0; done < cells.cells.size(); ++i) {
     *row = static_cast<double>(i);
-    for (std::size_t j = 0; j < cells.columns; ++j) {
+    for (std::size_t j = 0; j < cells.columns; ++j, ++done) {
+      if (done % cells_between_checkpoints == 0) space.control.checkpoint();
       *column = static_cast<double>(j);
       cells[i][j] = state_->parser.Eval();
     }
   }
-}
-
-text_pattern::text_pattern(const std::string& text) : pieces_(1) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    auto& last = pieces_.back();
-    bool is_brace = text[i] == '{' || text[i] == '}';
-    if (!is_brace || text[i + 1] == text[i]) {
-      last.literal += text[i];
-      i += is_brace ? 1 : 0;
-      continue;
-    }
-    auto end = text.find('}', i);
-    auto name_end = text.find_first_of(":}", i);
-    if (end == std::string::npos || name_end <= i + 1)
-      throw std::runtime_error{"a brace must be doubled, or enclose the name of a value"};
-    last.name = text.substr(i + 1, name_end - i - 1);
-    last.format = '{' + text.substr(name_end, end - name_end) + '}';
-    try {
-      std::string sample;
-      append(sample, value{0.0}, last.format);
-    } catch (const std::runtime_error&) {
-      throw std::runtime_error{text.substr(i, end - i + 1) + " needs a format for numbers, such as 8.2f"};
-    }
-    pieces_.emplace_back();
-    i = end;
-  }
-}
-
-std::vector<std::string> text_pattern::names() const {
-  std::vector<std::string> result;
-  for (const auto& x : pieces_) {
-    if (!x.name.empty()) result.push_back(x.name);
-  }
-  return result;
-}
-
-std::string text_pattern::fill(workspace& space) const {
-  std::string text;
-  for (const auto& x : pieces_) {
-    text += x.literal;
-    if (!x.name.empty()) append(text, space.get(x.name), x.format);
-  }
-  return text;
 }
 
 }  // namespace grp::script

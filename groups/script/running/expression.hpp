@@ -1,15 +1,17 @@
 #pragma once
 
-// The two small languages inside a script. Both throw `std::runtime_error`.
-
 #include "groups/script/running/workspace.hpp"
 
 namespace grp::script {
 
-/// Arithmetic on named numbers. Copies share their state, so they belong to one thread.
+/// Arithmetic on named numbers. Copies share their state, so they belong to one thread. Throws
+/// `std::runtime_error`.
 class expression {
  public:
   explicit expression(const std::string& text);
+
+  /// Whether expressions take this name for a fixed number.
+  static bool is_constant(const std::string& name);
 
   /// The values that it reads.
   const std::vector<std::string>& names() const;
@@ -28,25 +30,6 @@ class expression {
  private:
   struct state;
   std::shared_ptr<state> state_;
-};
-
-/// A text with placeholders: `{name}`, or `{name:.2f}` with a format for numbers.
-class text_pattern {
- public:
-  explicit text_pattern(const std::string& text);
-
-  std::vector<std::string> names() const;
-  std::string fill(workspace& space) const;
-
- private:
-  struct piece {
-    std::string literal;
-    /// Empty in the last piece.
-    std::string name;
-    std::string format;
-  };
-
-  std::vector<piece> pieces_;
 };
 
 }  // namespace grp::script

@@ -10,20 +10,24 @@ namespace grp::script {
 /// Notes which values the steps of a task read and write, to find a misspelt name before anything runs.
 class name_ledger {
  public:
-  /// Both return `name`.
+  // These three refuse what is no name, and return `name`.
+
   const std::string& reads(const element& step, const std::string& name) {
+    check_spelling(step, name);
     if (!workspace::is_built_in(name)) first_reader_.emplace(name, &step);
     return name;
   }
 
   const std::string& writes(const element& step, const std::string& name) {
-    auto is_letter = [](unsigned char c) { return c == '_' || std::isalpha(c) != 0; };
-    auto is_part = [&](unsigned char c) { return is_letter(c) || std::isdigit(c) != 0; };
-    if (!is_letter(name[0]) || !std::all_of(name.begin(), name.end(), is_part))
-      step.refuse('"' + name + "\" is not a name: a letter, then letters, digits or underscores");
-    if (workspace::is_built_in(name) || name == "pi")
+    written_.insert(replaces(step, name));
+    return name;
+  }
+
+  /// For a step that can write the name only after another has.
+  static const std::string& replaces(const element& step, const std::string& name) {
+    check_spelling(step, name);
+    if (workspace::is_built_in(name) || expression::is_constant(name))
       step.refuse(name + " is built in, and cannot be written");
-    written_.insert(name);
     return name;
   }
 
@@ -37,6 +41,7 @@ class name_ledger {
     return result;
   }
 
+  /// Refuses a name that is read and never written.
   void check() const {
     for (const auto& [name, step] : first_reader_) {
       if (!written_.contains(name)) step->refuse("no step of this task gives " + name + " a value");
@@ -44,6 +49,13 @@ class name_ledger {
   }
 
  private:
+  static void check_spelling(const element& step, const std::string& name) {
+    auto is_letter = [](unsigned char c) { return c == '_' || std::isalpha(c) != 0; };
+    auto is_part = [&](unsigned char c) { return is_letter(c) || std::isdigit(c) != 0; };
+    if (!is_letter(name[0]) || !std::all_of(name.begin(), name.end(), is_part))
+      step.refuse('"' + name + "\" is not a name: a letter, then letters, digits or underscores");
+  }
+
   std::map<std::string, const element*> first_reader_;
   std::set<std::string> written_;
 };

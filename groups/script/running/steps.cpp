@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "groups/script/running/strategy_step.hpp"
+#include "groups/script/running/text_pattern.hpp"
 
 namespace grp::script {
 namespace {
@@ -191,13 +192,16 @@ class compiler {
 
   // -- communicators --
 
+  std::string result_name(const element& x) {
+    return x.has("into") ? names_.writes(x, x.get("into")) : name_ledger::replaces(x, x.get("value"));
+  }
+
   step rooted_step(const element& x) {
     x.allow({"value", "into", "root", "background"});
     bool to_root = x.name == "gather";
     auto plan = to_root ? gather : x.name == "scatter" ? scatter : broadcast;
     auto from = names_.reads(x, x.get("value"));
-    if (x.has("into")) names_.writes(x, x.get("into"));
-    return [to_root, plan, from, into = x.get("into", from), root = names_.parse(x, x.get("root", "0")),
+    return [to_root, plan, from, into = result_name(x), root = names_.parse(x, x.get("root", "0")),
             in_background = flag(x, "background"), kind = x.name, place = x.place](workspace& space) {
       auto chosen = pick_rank(root, space);
       bool is_root = chosen == space.self.rank;
@@ -210,10 +214,9 @@ class compiler {
   step reduce_step(const element& x) {
     x.allow({"value", "op", "into", "background"});
     auto from = names_.reads(x, x.get("value"));
-    if (x.has("into")) names_.writes(x, x.get("into"));
     auto combine = find_reduction(x.get("op"));
     if (combine == nullptr) x.refuse("op must be sum, product, min or max");
-    return [from, combine, into = x.get("into", from), in_background = flag(x, "background"),
+    return [from, combine, into = result_name(x), in_background = flag(x, "background"),
             label = step_label{"reduce " + from + ' ' + x.get("op"), x.place}](workspace& space) {
       communicate(space, label, reduce(space.self, combine, space.get(from)), {into}, in_background);
     };

@@ -1,5 +1,7 @@
 #include "groups/script/running/strategy_step.hpp"
 
+#include "groups/script/running/crash_notice.hpp"
+
 namespace grp::script {
 namespace {
 
@@ -76,7 +78,8 @@ step compile_strategy(const element& call, const strategy& chosen, name_ledger& 
     if (x.is == role::number) bound.formula = names.parse(call, bound.text);
     given.emplace(x.name, std::move(bound));
   }
-  return [chosen, given](workspace& space) {
+  return [chosen, given, culprit = call.place + ": the strategy " + chosen.name](workspace& space) {
+    crash_notice notice{culprit};
     bound_context job{space, given};
     try {
       chosen.run(job);

@@ -12,7 +12,7 @@ static_assert(std::endian::native == std::endian::little, "nodes exchange cells 
 value::value(matrix cells) : rows_(cells.rows), columns_(cells.columns) {
   auto owner = std::make_shared<const std::vector<double>>(std::move(cells.cells));
   data_ = {std::as_bytes(std::span{*owner}), owner};
-  as_matrix();
+  as_matrix();  // Refuses cells that do not fit the shape.
 }
 
 value::value(double number) : rows_(1), columns_(1) {

@@ -1,16 +1,16 @@
-#include "groups/script/reading/files.hpp"
+#include "groups/script/files/job_files.hpp"
 
 #include <unistd.h>
 
-#include <charconv>
 #include <cstdio>
 #include <cstring>
 #include <list>
-#include <sstream>
+#include <random>
 
 #include <fmt/core.h>
 
-#include "groups/script/reading/document.hpp"
+#include "groups/script/files/matrix_text.hpp"
+#include "groups/script/files/text_file.hpp"
 
 namespace grp::script {
 namespace {
@@ -23,44 +23,12 @@ std::string cannot_write(const fs::path& file) {
   return fmt::format("cannot write {}: {}", file.string(), std::strerror(errno));
 }
 
-/// Appends the numbers of a line, which blanks or single commas separate.
-void parse_row(std::string_view line, std::vector<double>& cells) {
-  while (!line.empty()) {
-    auto word = line.substr(0, line.find_first_of(" \t,"));
-    const auto* digits = word.begin() + (word.starts_with('+') ? 1 : 0);
-    auto parsed = std::from_chars(digits, word.end(), cells.emplace_back());
-    if (parsed.ec != std::errc{} || parsed.ptr != word.end())
-      throw std::runtime_error{fmt::format("{:?} is not a number", word.substr(0, 40))};
-    line = trim(line.substr(word.size()));
-    if (line.starts_with(',')) line = trim(line.substr(1));
-  }
-}
-
-value parse_matrix(std::string text, const std::string& file) {
-  matrix result{0, 0};
-  std::istringstream lines{std::move(text)};
-  std::size_t number = 1;
-  try {
-    for (std::string line; std::getline(lines, line); ++number) {
-      auto before = result.cells.size();
-      parse_row(trim(std::string_view{line}.substr(0, line.find('#'))), result.cells);
-      auto count = result.cells.size() - before;
-      if (count == 0) continue;
-      if (result.rows++ == 0) result.columns = count;
-      if (count != result.columns)
-        throw std::runtime_error{fmt::format("this row has {} numbers, the first {}", count, result.columns)};
-    }
-  } catch (const std::runtime_error& failure) {
-    throw std::runtime_error{fmt::format("{}:{}: {}", file, number, failure.what())};
-  }
-  return value{std::move(result)};
-}
-
 /// A file beside its target, which is removed unless it is published.
 class draft {
  public:
   explicit draft(fs::path target)
-      : target_(std::move(target)), path_(fmt::format("{}.{}.tmp", target_.string(), getpid())) {}
+      : target_(std::move(target)),
+        path_(target_.parent_path() / fmt::format(".grpjob-{}-{}", getpid(), std::random_device{}())) {}
   draft(const draft&) = delete;
   ~draft() { unlink(path_.c_str()); }
 
@@ -73,7 +41,9 @@ class draft {
       throw std::runtime_error{cannot_write(target_)};
   }
 
-  void publish() const { fs::rename(path_, target_); }
+  void publish() const {
+    if (std::rename(path_.c_str(), target_.c_str()) != 0) throw std::runtime_error{cannot_write(target_)};
+  }
 
  private:
   fs::path target_;
@@ -98,14 +68,17 @@ void job_files::declare(const element& step, const script& source) {
   const auto& name = step.get("file");
   auto file = outputs_[name] = identify(name);
   if (source.sources.contains(file)) step.refuse("writing " + name + " would replace a script");
-  if (fs::exists(file) && !fs::is_regular_file(file)) step.refuse(name + " is not a regular file");
+  // A job may run for hours, so whatever would keep its result from the disk is found now.
+  if (access(name.c_str(), W_OK) != 0 && errno != ENOENT) step.refuse(cannot_write(name));
+  if (fs::exists(name) && !fs::is_regular_file(name)) step.refuse(name + " is not a regular file");
   if (access(file.parent_path().c_str(), W_OK) != 0) step.refuse(cannot_write(name));
 }
 
 value job_files::read(const std::string& name) const {
   if (!inputs_.contains(name)) throw std::runtime_error{"the script does not read " + name};
-  auto made = written_.find(identify(name));
-  return parse_matrix(made != written_.end() ? made->second : read_text(name, max_input_mebibytes), name);
+  if (auto made = written_.find(identify(name)); made != written_.end())
+    return value{parse_matrix(made->second, name)};
+  return value{parse_matrix(read_text(name, max_input_mebibytes), name)};
 }
 
 void job_files::append(const std::string& name, std::size_t rank, const std::string& text) {

@@ -30,6 +30,7 @@ class job_files {
   std::set<std::string> inputs_;
   /// By the name in the script. Two names may mean one file.
   std::map<std::string, std::filesystem::path> outputs_;
+  /// What the running task has written, by file and rank, and what the earlier ones have.
   std::map<std::pair<std::filesystem::path, std::size_t>, std::string> current_;
   std::map<std::filesystem::path, std::string> written_;
 };
