@@ -1,6 +1,7 @@
 #include "groups/link/basp_bridge.hpp"
 
 #include <atomic>
+#include <mutex>
 
 #include <caf/actor_system_config.hpp>
 #include <caf/detail/sync_request_bouncer.hpp>
@@ -26,8 +27,10 @@ class link_scribe final : public caf::io::scribe {
   void configure_read(caf::io::receive_policy::config policy) override {
     wanted_ = policy.second;
     if (std::exchange(started_, true)) return;
-    link_->start(
-        [self = caf::intrusive_ptr<link_scribe>{this}] { self->loop_.post([self] { self->drain(); }); });
+    link_->start([self = caf::intrusive_ptr<link_scribe>{this}] {
+      std::scoped_lock lock{self->mutex_};
+      if (!self->is_released_) self->loop_.post([self] { self->drain(); });
+    });
   }
 
   std::vector<char>& wr_buf() override { return output_; }
@@ -49,6 +52,14 @@ class link_scribe final : public caf::io::scribe {
   std::uint16_t port() const override { return link_port; }
 
  private:
+  /// A link may outlive the actor system and its multiplexer, which must not be told of it from now on.
+  void detach_from(caf::io::abstract_broker* broker) override {
+    std::unique_lock lock{mutex_};
+    is_released_ = true;
+    lock.unlock();
+    scribe::detach_from(broker);
+  }
+
   /// CAF's own handles are file descriptors.
   static caf::io::connection_handle next_handle() {
     static std::atomic<std::int64_t> next{std::int64_t{1} << 32};
@@ -81,6 +92,9 @@ class link_scribe final : public caf::io::scribe {
   std::vector<char> output_;
   std::size_t wanted_ = 0;
   bool started_ = false;
+  /// Guards the member below.
+  std::mutex mutex_;
+  bool is_released_ = false;
 };
 
 /// The module spawned it when the system began, so this only looks it up.

@@ -14,6 +14,7 @@
 #include <openssl/ssl.h>
 #include <caf/send.hpp>
 
+#include "groups/link/basp_bridge.hpp"
 #include "groups/link/framing.hpp"
 #include "groups/link/link_hub.hpp"
 #include "groups/wire/protocol.hpp"
@@ -183,6 +184,37 @@ TEST_F(link_test, a_peer_that_does_not_read_costs_a_bounded_queue) {
     std::this_thread::sleep_for(2ms);
   }
   EXPECT_THAT(link->close_reason(), HasSubstr("does not keep up"));
+}
+
+/// A link on which nothing arrives.
+struct idle_link : detail::link {
+  void start(std::function<void()> notify) override { started.set_value(std::move(notify)); }
+  bool read(std::vector<char>&) override { return true; }
+  std::optional<std::vector<char>> take(std::size_t, std::chrono::milliseconds) override { return {}; }
+  void on_close(std::function<void()>) override {}
+  const detail::principal& peer() const override { return other; }
+  multicast::address local_address() const override { return {}; }
+  void write(std::vector<char>) override {}
+  void close() override {}
+  std::string close_reason() const override { return {}; }
+
+  std::promise<std::function<void()>> started;
+  detail::principal other;
+};
+
+TEST(basp_bridge_test, a_link_may_report_after_its_actor_system_has_ended) {
+  auto line = std::make_shared<idle_link>();
+  std::function<void()> notify;
+  {
+    host job{authority::generate().issue("n1"), "n1"};
+    auto started = line->started.get_future();
+    detail::serve_link(job.system, line, {});
+    notify = started.get();
+  }
+  line->started = {};
+  notify();
+  notify = {};
+  EXPECT_EQ(line.use_count(), 1) << "the report was queued";
 }
 
 // -- services ---------------------------------------------------------------------------------------
