@@ -23,6 +23,7 @@ TEST_F(JobCheck, GivesTheLineOfAMistakeInALaterTask) {
       {"<strategy name='nope'/>", "unknown strategy nope"},
       {"<strategy name='sum' value='x'/>", "the strategy sum lacks the parameter into"},
       {"<strategy name='throw' far='1'/>", "<strategy> has no parameter far"},
+      {"<strategy name='clash' on='0'/>", "the strategy clash declares the parameter on, which is taken"},
       {"<reduce value='x'/>", "<reduce> lacks the parameter op"},
       {"<reduce value='x' op='mean'/>", "op must be"},
       {"<gather value='x' background='yes'/>", "background must be true or false"},

@@ -39,6 +39,7 @@ void grp::script::grp_strategies_1(std::vector<strategy>& offered) {
       {"stubborn", {}, ignore_cancellation},
       {"mark", {{"file", role::text}}, [](context& job) { mark(job.text("file")); }},
       {"throw", {}, [](context&) { throw std::domain_error{"on purpose"}; }},
+      {"clash", {{"on"}}, [](context&) {}},
       {"exit", {}, [](context&) { std::exit(0); }},
       {"signal",
        {{"number", role::number}},

@@ -157,6 +157,13 @@ TEST_P(JobAnywhere, KeepsManyBackgroundStepsApart) {
   EXPECT_EQ(run(command()).out, "199\n199\n199 199\n");
 }
 
+TEST_P(JobAnywhere, KeepsManyWrittenLinesInOrder) {
+  write_task(R"(<repeat count="20000" index="i"><set name="n" to="20000 * rank + i"/>
+                  <if test="mod(i, 15000) == 7"><write file="./out">{n}</write></if>
+                  <else><write file="out">{n}</write></else></repeat>)");
+  EXPECT_EQ(run(command() + " && seq 0 59999 | cmp - out").status, 0);
+}
+
 TEST_P(JobAnywhere, AFailedStepEndsTheJobAndWritesNothing) {
   const std::pair<std::string, std::string> cases[]{
       {"<strategy on='2' name='throw'/>", "the strategy throw failed: on purpose \\(worker 2"},

@@ -3,6 +3,7 @@
 #include "groups/script/messaging/worker.hpp"
 
 #include <thread>
+#include <utility>
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
@@ -36,6 +37,9 @@ namespace {
 /// How many communicator steps a worker may be ahead of those that it talks to.
 constexpr std::size_t max_open_rounds = 32;
 
+/// Of lines that are written and not yet sent to the client.
+constexpr std::size_t max_held_bytes = std::size_t{64} << 10;
+
 constexpr std::chrono::milliseconds tick_interval{500};
 
 /// What the thread and the actor share. The thread may outlive the actor.
@@ -47,9 +51,7 @@ class bridge final : public outside {
   void run(const step& task, seat self);
   pending_results start(const step_label& label, collective plan) override;
   void print(const std::string& text) override { ask_client(caf::make_message(print_atom_v, text)); }
-  void write(const std::string& file, const std::string& text) override {
-    ask_client(caf::make_message(write_atom_v, file, rank_, text));
-  }
+  void write(const std::string& file, const std::string& text) override;
   value read(const std::string& file) override { return ask_client(caf::make_message(read_atom_v, file)); }
 
   // The actor calls these.
@@ -71,8 +73,12 @@ class bridge final : public outside {
   }
 
   value ask_client(const caf::message& question);
+  void send_lines();
 
   rank_type rank_ = 0;
+  /// Lines for one file, which nobody reads before the task ends, and so can travel together.
+  std::string lines_;
+  std::string file_of_lines_;
   // Under the gate.
   caf::actor owner_;
   std::size_t open_rounds_ = 0;
@@ -231,6 +237,7 @@ void bridge::run(const step& task, seat self) {
   try {
     workspace space{self, control, *this};
     task(space);
+    send_lines();
     control.wait([&] { return open_rounds_ == 0; });
     completed = true;
   } catch (const cancellation&) {
@@ -255,6 +262,18 @@ pending_results bridge::start(const step_label& label, collective plan) {
     owner.start_round(label, std::move(plan), results, bytes);
   });
   return results;
+}
+
+void bridge::write(const std::string& file, const std::string& text) {
+  if (file != file_of_lines_ || lines_.size() + text.size() > max_held_bytes) send_lines();
+  file_of_lines_ = file;
+  lines_ += text;
+  if (lines_.size() > max_held_bytes) send_lines();
+}
+
+void bridge::send_lines() {
+  if (!lines_.empty())
+    ask_client(caf::make_message(write_atom_v, file_of_lines_, rank_, std::exchange(lines_, {})));
 }
 
 value bridge::ask_client(const caf::message& question) {

@@ -66,7 +66,11 @@ class bound_context final : public context {
 
 step compile_strategy(const element& call, const strategy& chosen, name_ledger& names) {
   std::vector<std::string> known{"name", "on"};
-  for (const auto& x : chosen.parameters) known.push_back(x.name);
+  for (const auto& x : chosen.parameters) {
+    if (std::find(known.begin(), known.end(), x.name) != known.end())
+      call.refuse("the strategy " + chosen.name + " declares the parameter " + x.name + ", which is taken");
+    known.push_back(x.name);
+  }
   call.allow(known);
   arguments given;
   for (const auto& x : chosen.parameters) {

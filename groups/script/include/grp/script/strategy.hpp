@@ -35,7 +35,8 @@ struct matrix_view {
 };
 
 /// What a running strategy sees of its worker. Each `parameter` is one that the strategy declared. Only
-/// `checkpoint` may be called from other threads than the strategy's own.
+/// `checkpoint` may be called from other threads than the strategy's own, and they must carry its exception
+/// back, as `std::async` does and OpenMP does not.
 class context {
  public:
   /// From 0 to `workers() - 1`.
@@ -91,7 +92,7 @@ struct strategy {
   std::function<void(context&)> run;
 };
 
-/// A plug-in defines this function. The number changes whenever this header does.
+/// A plug-in defines this function. The number changes whenever the types above do.
 extern "C" [[gnu::visibility("default")]] void grp_strategies_1(std::vector<strategy>& offered);
 
 }  // namespace grp::script
