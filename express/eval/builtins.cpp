@@ -133,7 +133,7 @@ constexpr builtin_function functions[] = {
     {"LOG2", 1, mathematical<std::log2>},
     {"LOINDEX", 1,
      [](machine&, arguments a) { return a[0].is_aggregate() ? value::of(low_index(a[0])) : value{}; }},
-    {"NVL", 2, [](machine&, arguments a) { return a[0].is_unset() ? a[1] : a[0]; }},
+    {"NVL", 2, nullptr},
     {"ODD", 1,
      [](machine&, arguments a) {
        const std::optional<std::int64_t> whole = whole_number(a[0]);

@@ -168,6 +168,12 @@ value changed_attribute(const node& n, machine& m, value* frame) {
   return with_attribute(m, owner, n.key, second(n, m, frame));
 }
 
+/// The substitute is computed only where it is needed.
+value nvl(const node& n, machine& m, value* frame) {
+  const value given = first(n, m, frame);
+  return given.is_unset() ? second(n, m, frame) : given;
+}
+
 value size_of(const node& n, machine& m, value* frame) {
   const value aggregate = looked_up(*n.first, m, frame);
   return aggregate.is_aggregate() ? value::of(std::int64_t{aggregate.size()}) : value{};
@@ -230,12 +236,15 @@ handler handler_of(op kind) {
   switch (kind) {
     case op::constant: return [](const node& n, machine&, value*) { return n.constant; };
     case op::variable: return [](const node& n, machine&, value* frame) { return frame[n.slot]; };
-    case op::extent: return [](const node& n, machine& m, value*) { return value::of(m.population->extent(*n.of_entity), value_kind::set); };
+    case op::extent: return [](const node& n, machine& m, value*) { m.look_around();
+      return value::of(m.population->extent(*n.of_entity), value_kind::set); };
     case op::attribute: return [](const node& n, machine& m, value* frame) { return m.attribute_of(first(n, m, frame), n.key); };
     case op::part: return [](const node& n, machine& m, value* frame) { return part_of(m, first(n, m, frame), *n.of_entity); };
     case op::users: return [](const node& n, machine& m, value* frame) { return users_of(m, first(n, m, frame), n.of_attribute, n.of_entity); };
     case op::memo_call: return [](const node& n, machine& m, value* frame) { return m.call_remembered(*n.callee, first(n, m, frame)); };
     case op::probe: return [](const node& n, machine& m, value* frame) { return m.lookups.probe(n, m, frame); };
+    case op::by_content: return [](const node& n, machine& m, value* frame) {
+      return m.by_content.evaluate(n, m, frame); };
     case op::fail: return [](const node& n, machine& m, value*) { return m.raise(*n.raises); };
     case op::share: return share;
     case op::named_constant: return named_constant;
@@ -262,6 +271,7 @@ handler handler_of(op kind) {
     case op::conform: return conformed;
     case op::with_element: return changed_element;
     case op::with_attribute: return changed_attribute;
+    case op::nvl: return nvl;
     case op::size_of: return size_of;
     case op::hi_index: return hi_index;
     case op::targets: return targets;

@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 #include <alloca.h>
 
+#include "express/eval/content_cache.hpp"
 #include "express/eval/indexes.hpp"
 #include "express/eval/memo.hpp"
 #include "express/ir/program.hpp"
@@ -46,6 +47,12 @@ class machine {
   /// Notes that something was read that a damaged record may have affected.
   void meet_damage() {
     if (code.watches()) raise(faults::damage);
+  }
+
+  /// Notes that the model is searched, as for the users of an instance.
+  void look_around() {
+    if (confined) [[unlikely]]
+      raise(faults::declined);
   }
 
   /// Returns whether evaluation may go on.
@@ -97,7 +104,7 @@ class machine {
 
   /// Calls a routine of one parameter, remembering its result for an instance where that pays.
   value call_remembered(routine& callee, value argument) {
-    if (code.compiled(callee).worth_remembering && argument.is(value_kind::instance))
+    if (code.compiled(callee).worth_remembering && argument.is(value_kind::instance) && !confined)
       return memo.call(*this, callee, argument.instance());
     return call(callee, argument);
   }
@@ -194,6 +201,9 @@ class machine {
   const model* population;
   memo_writer memo;
   indexes lookups;
+  content_cache by_content;
+  /// Whether it may see only values that it was handed; see content_cache.
+  bool confined = false;
   /// The pairs of entity values whose comparison is under way.
   absl::flat_hash_set<std::pair<std::uint64_t, std::uint64_t>> comparing;
 

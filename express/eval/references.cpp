@@ -64,6 +64,7 @@ value roles_of(machine& m, value target) {
   if (target.is_unset()) return {};
   value result = value::empty(value_kind::set);
   if (!target.is(value_kind::instance)) return result;
+  m.look_around();
   if (target.instance().mentioned) m.meet_damage();
   const std::span<const std::uint16_t> roles = m.population->roles(target.instance());
   for (auto role = roles.begin(); role != roles.end(); role = std::upper_bound(role, roles.end(), *role)) {

@@ -16,6 +16,7 @@ indexes::role find_role(const dictionary& schema, std::string_view name);
 /// for each reference. Without an attribute, all that refer to it.
 inline value users_of(machine& m, value target, const attribute* through, const entity* user) {
   if (!target.is(value_kind::instance)) return value::empty(value_kind::bag);
+  m.look_around();
   if (through == nullptr) return value::of(m.population->users(target.instance()), value_kind::bag);
   const std::span<const cell> all = m.population->users(target.instance(), *through);
   return all.empty() || user == through->owner ? value::of(all, value_kind::bag)

@@ -119,7 +119,7 @@ std::vector<std::string> cause_finder::find(const row* at) {
   allowance_ += allowance_per_finding;
   const std::int64_t granted = m_.steps = std::min(allowance_, most_steps_per_finding);
   visit(*start, telling::mismatch, false);
-  allowance_ -= granted - std::max<std::int64_t>(m_.steps, 0);
+  allowance_ -= granted - m_.steps;  // One operation may overdraw it.
   scope.release();
   return std::exchange(facts_, {});
 }
@@ -165,6 +165,7 @@ void cause_finder::visit_query(const part& it, telling wanted) {
   const std::optional<value> source = value_of(it.parts[0]);
   if (!source) return;
   if (!source->is_aggregate() || source->size() == 0) return state(it.text + " is " + display(m_, *source));
+  if (source->size() > m_.steps) return;
   std::size_t matches = 0;
   std::optional<value> example;
   for (std::size_t i = 0; i < source->size(); ++i) {

@@ -372,7 +372,10 @@ node* expression_lowering::builtin(const ast& tree) {
   if (word == "EXISTS") result->kind = op::exists;
   if (word == "TYPEOF") result->kind = op::type_of;
   if (word == "USEDIN") result->kind = op::used_in;
-  if (word == "NVL") result->static_type = subject.static_type;
+  if (word == "NVL") {
+    result->kind = op::nvl;
+    result->static_type = subject.static_type;
+  }
   // Rules count the matches in an array this way, although its gaps would count by the letter.
   if (word == "SIZEOF" && subject.kind == op::query) subject.flag = true;
   if (word == "HIBOUND" || word == "LOBOUND")

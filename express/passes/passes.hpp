@@ -30,7 +30,7 @@ void fuse_counts(program& in, routine& target);
 /// What does not change within a query is computed once for it.
 void hoist_invariants(program& in, routine& target);
 /// Functions of one instance, and derived attributes, are remembered for each instance, or
-/// inlined where they are trivial.
+/// inlined where they are trivial. Functions of points and directions are remembered by their content.
 void remember_calls(program& in, routine& target);
 /// An element is assigned without copying its aggregate, where no one could tell.
 void update_in_place(program& in, routine& target);

@@ -38,7 +38,7 @@ namespace grp::express {
   X(with_attribute) /* (entity value, value): a changed copy */ \
   X(fail)           /* raises `raises` */ \
   /* Built-ins that passes reason about; `builtin` is any other. */ \
-  X(size_of) X(hi_index) X(exists) X(type_of) X(used_in) X(builtin) \
+  X(size_of) X(hi_index) X(exists) X(nvl) X(type_of) X(used_in) X(builtin) \
   /* Statements. */ \
   X(block) X(escape) X(skip) \
   X(assign)         /* (value) to $slot; in the syntax tree, (target, value) */ \
@@ -64,6 +64,7 @@ namespace grp::express {
   X(either)         /* (match, match): at least one of them */ \
   X(keys_of)        /* (source, key of $slot): all keys; with `flag`, all their elements */ \
   X(memo_call)      /* (x): `call`, remembered for each instance */ \
+  X(by_content)     /* (value, input [, input]): the value, remembered for inputs with the same attributes */ \
   X(hoist_scope)    /* (query): forgets the hoisted value in $slot first */ \
   X(hoisted)        /* (value): computed once in its scope, and kept in $slot */ \
   X(update)         /* (element, i): $slot[i] := element, in place if nothing else sees it */ \

@@ -68,8 +68,9 @@ TEST(Evaluation, Arithmetic) {
 
 TEST(Evaluation, ThreeValuedLogic) {
   expect_all("TRUE", {"UNKNOWN OR TRUE", "TRUE XOR FALSE", "FALSE < UNKNOWN", "UNKNOWN = UNKNOWN",
-                      "NOT EXISTS(b.weight + 1)", "NVL(b.weight, 5) = 5", "SIZEOF(TYPEOF(?)) = 0",
-                      "SIZEOF(USEDIN(?, '')) = 0", "NOT EXISTS(parts[4])", "(1 / 0 = 1) OR TRUE"});
+                      "NOT EXISTS(b.weight + 1)", "NVL(b.weight, 5) = 5", "NVL(a.weight, 1 / 0) = 2.5",
+                      "SIZEOF(TYPEOF(?)) = 0", "SIZEOF(USEDIN(?, '')) = 0", "NOT EXISTS(parts[4])",
+                      "(1 / 0 = 1) OR TRUE"});
   expect_all("FALSE", {"UNKNOWN AND FALSE", "(1 / 0 = 1) AND FALSE", "'S.PART' IN TYPEOF(nothing)"});
   expect_all("UNKNOWN", {"UNKNOWN AND TRUE", "NOT UNKNOWN", "UNKNOWN XOR TRUE", "b.weight > 0", "? = ?",
                          "SIZEOF(QUERY(p <* nothing | TRUE)) = 0", "a IN nothing", "{0 < b.weight < 1}",

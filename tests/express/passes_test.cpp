@@ -27,6 +27,7 @@ std::string random_drawing(std::mt19937& random, unsigned sheets) {
     records +=
         fmt::format("#{}=SHEET('t{}',(#{},#{}),#{});\n", n + 6, random() % (2 * sheets), n + 4, n + 5, n);
     records += fmt::format("#{}=CAPTION('t{}',#{});\n", n + 7, random() % (2 * sheets), near + 6);
+    records += fmt::format("#{}=STROKE(#{},#{});\n", n + 8, near + 2, n + 1 + random() % 2);
   }
   return model_of(records);
 }
@@ -51,6 +52,7 @@ TEST(Passes, EachRewritesItsForm) {
       {pass::hoist, "sheets_have_captions", "hoisted"},
       {pass::memo, "dot", "memo_call"},
       {pass::memo, "dot", "derived"},
+      {pass::memo, "stroke", "by_content"},
       {pass::in_place, "scaled", "update"},
   };
   for (const auto& [which, declared, sign] : cases) {
@@ -81,7 +83,8 @@ TEST(Passes, NoneChangesAFindingOnMutatedModels) {
 TEST(Passes, QuadraticAndExponentialRulesFinish) {
   std::mt19937 random(42);
   for (const finding_group& group :
-       check(drawings(), source::from_text("wide", random_drawing(random, 30'000))))
+       check(drawings(), source::from_text("wide", random_drawing(random, 30'000)),
+             {.limit = finding_limit{1}}))
     EXPECT_TRUE(group.about.kind != finding_kind::not_evaluated ||
                 group.listed[0].message.ends_with("it divides by zero"))
         << group.about.rule;
@@ -133,6 +136,18 @@ WHERE wr1 : SIZEOF(QUERY(p <* part | p.size > none)) = 0; END_RULE;)");
   EXPECT_THAT(counts, ElementsAre(testing::Pair("broken.wr1", 1), testing::Pair("r.wr1", 450)));
 }
 
+TEST(Passes, EqualPointsShareAResultOnlyWhereNothingElseCounts) {
+  EXPECT_THAT(check_records(R"(
+ENTITY point; x : REAL; END_ENTITY;
+ENTITY line; a, b : point; WHERE apart : NOT is_one(a, b); lonely : users(a, b) = 2; END_ENTITY;
+FUNCTION is_one(a, b : point) : BOOLEAN; RETURN (a :=: b); END_FUNCTION;
+FUNCTION users(a, b : point) : INTEGER; RETURN (SIZEOF(USEDIN(a, '')) + SIZEOF(USEDIN(b, ''))); END_FUNCTION;)",
+                            "#1=POINT(1.);#2=POINT(1.);#3=POINT(1.);#4=POINT(1.);#5=POINT(1.);"
+                            "#6=LINE(#1,#2);#7=LINE(#3,#3);#8=LINE(#4,#5);#9=LINE(#5,#4);"),
+              ElementsAre("where line.apart #7", "where line.lonely #7", "where line.lonely #8",
+                          "where line.lonely #9"));
+}
+
 TEST(Passes, ManyLookAlikesWithAnUnsetAttributeAreNotComparedInPairs) {
   const schema rules = compile(R"(
 ENTITY part; note : OPTIONAL STRING; END_ENTITY;
@@ -158,7 +173,7 @@ TEST(Passes, DamageNeitherHidesNorSlowsOtherFindings) {
   std::mt19937 random(3);
   const std::string whole = random_drawing(random, 20'000);
   const auto misfits = [](const std::string& text) {
-    const findings found = check(drawings(), source::from_text("model", text));
+    const findings found = check(drawings(), source::from_text("model", text), {.limit = finding_limit{1}});
     const auto group = std::find_if(found.begin(), found.end(), [](const finding_group& each) {
       return each.about.rule == "dots_fit.wr1";
     });
