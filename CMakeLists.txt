@@ -22,7 +22,8 @@ include(GNUInstallDirs)
 include(grp_targets)
 
 if(GRP_SANITIZE)
-  add_compile_options(-fsanitize=${GRP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+  # CAF's mailboxes cast their sentinel to a message, which the vptr check reports.
+  add_compile_options(-fsanitize=${GRP_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer
                       $<$<BOOL:${GRP_FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=${GRP_SANITIZE})
 endif()
