@@ -12,7 +12,7 @@ namespace {
 
 schema::state& header_schema() {
   static const schema compiled(
-      {{source::from_text("header section", std::string(header_schema_text()))}, {}, {}, {}});
+      {.schemas = {source::from_text("header section", std::string(header_schema_text()))}});
   return compiled.internals();
 }
 

@@ -204,10 +204,7 @@ value attempt(const node& n, machine& m, value* frame) {
 }
 
 value hoist_scope(const node& n, machine& m, value* frame) {
-  frame[n.slot] = not_yet_hoisted;
-  const value result = first(n, m, frame);
-  m.pins -= frame[n.slot] != not_yet_hoisted;
-  return result;
+  return with_hoisted(frame[n.slot], m, [&] { return first(n, m, frame); });
 }
 
 /// A fault is kept as `?` with the fault's address.

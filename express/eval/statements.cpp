@@ -138,6 +138,10 @@ flow for_each(const node& n, machine& m, value* frame) {
   return flow::next;
 }
 
+flow hoist_around(const node& n, machine& m, value* frame) {
+  return with_hoisted(frame[n.slot], m, [&] { return run(*n.first, m, frame); });
+}
+
 }  // namespace
 
 bool link_statement(node& tree) {
@@ -161,6 +165,7 @@ bool link_statement(node& tree) {
     case op::give: tree.run = give; break;
     case op::repeat: tree.run = tree.operands.size() > 3 ? counted_repeat : open_repeat; break;
     case op::for_each: tree.run = for_each; break;
+    case op::hoist_around: tree.run = hoist_around; break;
     case op::escape: tree.run = [](const node&, machine&, value*) { return flow::escape; }; break;
     case op::skip: tree.run = [](const node&, machine&, value*) { return flow::skip; }; break;
     default: return false;

@@ -34,7 +34,7 @@ std::string print_constant(const dictionary& schema, value constant) {
 std::string detail(const node& tree) {
   std::string text;
   if (binds_slot(tree) || tree.kind == op::assign || tree.kind == op::update || tree.kind == op::share ||
-      tree.kind == op::hoisted || tree.kind == op::hoist_scope)
+      tree.kind == op::hoisted || tree.kind == op::hoist_scope || tree.kind == op::hoist_around)
     text += fmt::format(" ${}", tree.slot);
   if (tree.kind == op::count && tree.key != 0) text += fmt::format(" up to {}", tree.key);
   if (tree.callee != nullptr) text += " " + name_of(*tree.callee);

@@ -66,6 +66,15 @@ bool assigns(const node& tree, slot_number slot) {
   return any_node(tree, [&](const node& each) { return each.kind == op::assign && each.slot == slot; });
 }
 
+std::vector<slot_number> slots_set_in(const node& tree) {
+  std::vector<slot_number> result;
+  any_node(tree, [&](const node& each) {
+    if (each.kind == op::assign || binds_slot(each)) result.push_back(each.slot);
+    return false;
+  });
+  return result;
+}
+
 std::vector<slot_number> free_slots(const node& tree) {
   std::vector<slot_number> result;
   if (tree.kind == op::variable) result.push_back(tree.slot);

@@ -18,6 +18,8 @@ void rewrite(node*& tree, absl::FunctionRef<node*(node&)> change);
 
 bool reads(const node& tree, slot_number slot);
 bool assigns(const node& tree, slot_number slot);
+/// The slots that it assigns or binds.
+std::vector<slot_number> slots_set_in(const node& tree);
 /// The slots that it reads and does not bind itself.
 std::vector<slot_number> free_slots(const node& tree);
 

@@ -46,6 +46,7 @@ class hoister {
   }
 
   void visit(node*& tree) {
+    if (tree->kind == op::hoisted && !loops_.empty()) return;  // Out of a statement already.
     const bool movable = !loops_.empty() && tree->kind != op::repetition && tree->kind != op::match &&
                          tree->kind != op::either && is_costly(*tree);
     const std::size_t needed = movable ? loops_needed(*tree) : loops_.size();
@@ -82,8 +83,38 @@ class hoister {
   std::vector<loop> loops_;
 };
 
+bool filters_extent(const node& tree) {
+  return (tree.kind == op::query || tree.kind == op::count) &&
+         (tree[0].kind == op::extent || filters_extent(tree[0]));
+}
+
+/// Hoists the queries on an extent that read none of `changing`, into the slots `taken`. Nothing else
+/// leaves a statement, as it could hold an entity value, which must be a new one in each turn.
+void hoist_filters(routine& target, node*& tree, const std::vector<slot_number>& changing,
+                   std::vector<slot_number>& taken) {
+  if (tree->kind == op::match || tree->kind == op::hoisted) return;
+  const auto changes = [&](slot_number slot) { return contains(changing, slot); };
+  if (filters_extent(*tree) && std::ranges::none_of(free_slots(*tree), changes))
+    tree = target.make_in(taken.emplace_back(target.new_slot()), op::hoisted, {tree});
+  else
+    for (node*& operand : tree->operands) hoist_filters(target, operand, changing, taken);
+}
+
+void hoist_from_loops(routine& target, node*& tree) {
+  node& outer = *tree;
+  if (outer.kind == op::repeat || outer.kind == op::for_each) {
+    std::vector<slot_number> taken;
+    hoist_filters(target, outer.operands[outer.kind == op::repeat ? 0 : 1], slots_set_in(outer), taken);
+    for (const slot_number slot : taken) tree = target.make_in(slot, op::hoist_around, {tree});
+  }
+  for (node*& inner : outer.operands) hoist_from_loops(target, inner);
+}
+
 }  // namespace
 
-void hoist_invariants(program& in, routine& target) { hoister(in.schema(), target).run(); }
+void hoist_invariants(program& in, routine& target) {
+  hoist_from_loops(target, target.body);
+  hoister(in.schema(), target).run();
+}
 
 }  // namespace grp::express

@@ -123,11 +123,7 @@ class join_finder {
     if (tested.conditions.empty() || !is_searched_again(source)) return nullptr;
     node* probe = target_.make_in(target_.new_slot(), op::probe, {clone(target_, source)});
     probe->flag = !tested.temporaries.empty();
-    std::vector<slot_number> changing{loop.slot};
-    any_node(loop, [&](const node& each) {
-      if (each.kind == op::assign) changing.push_back(each.slot);
-      return false;
-    });
+    const std::vector<slot_number> changing = slots_set_in(loop);
     for (const node* condition : tested.conditions) {
       node* test = clone(target_, *condition);
       rewrite(test, [&](node& each) {

@@ -27,7 +27,7 @@ void index_joins(program& in, routine& target);
 void remember_type_tests(program& in, routine& target);
 /// SIZEOF(QUERY) counts without building anything, and stops when the answer is known.
 void fuse_counts(program& in, routine& target);
-/// What does not change within a query is computed once for it.
+/// What does not change within a query is computed once for it, as is a query on an extent within a loop.
 void hoist_invariants(program& in, routine& target);
 /// Functions of one instance, and derived attributes, are remembered for each instance, or
 /// inlined where they are trivial. Functions of points and directions are remembered by their content.

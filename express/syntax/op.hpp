@@ -66,7 +66,8 @@ namespace grp::express {
   X(memo_call)      /* (x): `call`, remembered for each instance */ \
   X(by_content)     /* (value, input [, input]): the value, remembered for inputs with the same attributes */ \
   X(hoist_scope)    /* (query): forgets the hoisted value in $slot first */ \
-  X(hoisted)        /* (value): computed once in its scope, and kept in $slot */ \
+  X(hoist_around)   /* (loop): likewise, as a statement */ \
+  X(hoisted)         /* (value): computed once in its scope, and kept in $slot */ \
   X(update)         /* (element, i): $slot[i] := element, in place if nothing else sees it */ \
   X(share)          /* `variable`, noting that something else now sees the value */ \
   X(watch)          /* (value): notes whether it comes from a damaged record */ \

@@ -7,7 +7,7 @@ namespace grp::express::test {
 namespace {
 
 const schema& drawings() {
-  static const schema compiled({{source::open(GRP_SOURCE_DIR "/tests/express/drawing.exp")}, {}, {}, {}});
+  static const schema compiled({.schemas = {source::open(GRP_SOURCE_DIR "/tests/express/drawing.exp")}});
   return compiled;
 }
 
@@ -50,6 +50,7 @@ TEST(Passes, EachRewritesItsForm) {
       {pass::joins, "titles_are_free", "probe"},
       {pass::counts, "figure", "count"},
       {pass::hoist, "sheets_have_captions", "hoisted"},
+      {pass::hoist, "titles_are_free", "hoist_around"},
       {pass::memo, "dot", "memo_call"},
       {pass::memo, "dot", "derived"},
       {pass::memo, "stroke", "by_content"},
@@ -94,9 +95,7 @@ TEST(Passes, QuadraticAndExponentialRulesFinish) {
     ladder += fmt::format("#{}=FIGURE((#{},#{}));", n, n / 2 * 2 + 2, n / 2 * 2 + 3);
   for (const finding_group& group :
        check(drawings(), source::from_text("deep", model_of(ladder + "#200=DOT((1.));#201=DOT((1.));"))))
-    EXPECT_THAT(group.about.rule, testing::AnyOf("figure.shallow", "figure.has_dot", "dot.solid",
-                                                 testing::StartsWith("matches_in_other_forms")))
-        << name_of(group.about.kind);
+    EXPECT_NE(group.about.kind, finding_kind::not_evaluated) << group.about.rule;
 }
 
 TEST(Passes, TasksGiveTheSameFindingsHoweverTheyAreCut) {

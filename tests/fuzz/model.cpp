@@ -13,7 +13,7 @@ namespace grp::express {
 namespace {
 
 std::string reading_findings(const source& file, const schema& rules, std::size_t chunk_size) {
-  static const schema of_header({{source::from_text("", std::string(header_schema_text()))}, {}, {}, {}});
+  static const schema of_header({.schemas = {source::from_text("", std::string(header_schema_text()))}});
   const header start = read_header(file, of_header.internals().declared, finding_limit::none);
   findings found;
   std::string text = std::to_string(
@@ -25,7 +25,7 @@ std::string reading_findings(const source& file, const schema& rules, std::size_
 }
 
 void try_model(const source& file) {
-  static const schema rules({{source::open(GRP_SEEDS "/schema/all_types.exp")}, {}, {}, {}});
+  static const schema rules({.schemas = {source::open(GRP_SEEDS "/schema/all_types.exp")}});
   for (const finding_group& group : check(rules, file))
     for (const finding& each : group.listed)
       if (!is_utf8(each.message) || !is_utf8(each.entity)) std::abort();

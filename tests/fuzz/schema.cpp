@@ -9,7 +9,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace grp::express;
   try {
-    const schema compiled({{source::from_text("s.exp", std::string(data, data + size))}, {}, {}, {}});
+    const schema compiled({.schemas = {source::from_text("s.exp", std::string(data, data + size))}});
     for (const schema_fault& fault : compiled.faults())
       if (fault.line == 0 || fault.message.empty()) std::abort();
   } catch (const input_error&) {  // Past a limit.

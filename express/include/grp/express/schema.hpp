@@ -13,11 +13,11 @@ namespace grp::express {
 struct schema_sources {
   std::vector<source> schemas;
   /// Rule schemas: their global rules apply on top of the model's schema.
-  std::vector<source> rules;
+  std::vector<source> rules = {};
   /// Texts that are here only because the others USE or REFERENCE them.
-  std::vector<source> found;
+  std::vector<source> found = {};
   /// The schema that governs the model. If none has this name, it is the one that sees the most.
-  std::string root;
+  std::string root = {};
   /// Known defects beside the built-in ones, in the form of configs/errata.toml.
   std::string errata = {};
 };
