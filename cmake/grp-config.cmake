@@ -3,7 +3,7 @@
 include(CMakeFindDependencyMacro)
 
 list(PREPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
-find_dependency(CAF COMPONENTS core io)
+find_package(CAF QUIET COMPONENTS core io)  # Only grp::groups needs it.
 list(POP_FRONT CMAKE_MODULE_PATH)
 find_dependency(OpenSSL 3)
 find_dependency(Threads)

@@ -43,7 +43,7 @@ class symbolic_run {
       unread_ -= !std::exchange(held.read, true);
       return clone(function_, *held.meaning);
     });
-    return known && function_.nodes.size() < max_nodes ? copy : nullptr;
+    return known && may_grow(function_) ? copy : nullptr;
   }
 
   void forget_assigned(const node& statement) {
@@ -95,9 +95,6 @@ class symbolic_run {
     return std::all_of(each[2].operands.begin(), each[2].operands.end(),
                        [&](const node* next) { return statement(*next, into, false); });
   }
-
-  /// Substitution can double a tree at each assignment.
-  static constexpr std::size_t max_nodes = 20'000;
 
   routine& function_;
   std::optional<slot_number> set_;

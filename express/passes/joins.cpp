@@ -11,9 +11,6 @@
 namespace grp::express {
 namespace {
 
-/// Each can multiply the size of a condition that it is put into.
-constexpr std::size_t max_temporaries = 3;
-
 bool reads_any(const node& tree, const std::vector<slot_number>& slots) {
   return std::ranges::any_of(slots, [&](slot_number slot) { return reads(tree, slot); });
 }
@@ -70,11 +67,11 @@ class join_finder {
 
   guards guards_of(const node& body) {
     const std::span<node* const> steps = body.operands;
-    if (body.kind != op::block || steps.empty() || steps.size() > max_temporaries + 1) return {};
+    if (body.kind != op::block || steps.empty()) return {};
     guards result{conditions_of(steps.last(1))};
     for (std::size_t i = steps.size() - 1; i-- > 0;) {
       const node& step = *steps[i];
-      if (step.kind != op::assign || may_fault(program_.schema(), step[0])) return {};
+      if (step.kind != op::assign || !may_grow(target_) || may_fault(program_.schema(), step[0])) return {};
       result.temporaries.push_back(step.slot);
       if (reads_any(step[0], result.temporaries)) return {};
       for (node*& condition : result.conditions)

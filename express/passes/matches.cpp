@@ -105,7 +105,9 @@ class match_finder {
   /// A function that only returns an expression stands for that expression.
   matches of_call(const node& call, bool negated) {
     const auto faults = [&](const node* argument) { return may_fault(program_.schema(), *argument); };
-    if (calls_left_ == 0 || !reads(call, element_) || std::ranges::any_of(call.operands, faults)) return {};
+    if (calls_left_ == 0 || !may_grow(target_) || !reads(call, element_) ||
+        std::ranges::any_of(call.operands, faults))
+      return {};
     const routine& function = program_.compiled(call.callee->origin, variant::normal);
     const node& body = *function.body;
     const auto converts = [](const auto& parameter) { return parameter.second->base->is_aggregate(); };

@@ -7,6 +7,9 @@
 
 namespace grp::express {
 
+/// Putting one tree into another can multiply their sizes, so passes stop doing it in time.
+inline bool may_grow(const routine& target) { return target.nodes.size() < 20'000; }
+
 /// Runs the program's passes on a lowered routine.
 void optimise(program& in, routine& target);
 
