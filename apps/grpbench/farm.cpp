@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include <iostream>
+#include <set>
 #include <thread>
 
 #include <caf/actor_system.hpp>
@@ -131,9 +132,11 @@ farm_result run_farm(const profile& tasks, const farm_setup& setup) {
               setup.where,
               {.service = "sleeper", .total_members = static_cast<std::uint32_t>(setup.slowdowns.size())}};
   auto workers = choose_workers(here, others, setup);
-  farm_result result{setup.slowdowns, 0, setup.where.local_nodes > 0};
+  std::set<caf::node_id> hosts;
+  for (const auto& x : workers) hosts.insert(x.handle.node());
+  hosts.erase(system.node());
+  farm_result result{setup.slowdowns, hosts.size(), setup.where.local_nodes > 0};
   result.slowdowns.resize(workers.size());
-  for (const auto& x : others.nodes()) result.nodes += x.state == crew_node::presence::present ? 1 : 0;
   for (std::size_t i = 0; i < workers.size(); ++i)
     caf::anon_send(workers[i].handle, caf::put_atom_v, setup.slowdowns[i]);
 

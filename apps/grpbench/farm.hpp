@@ -19,7 +19,7 @@ struct farm_setup {
 struct farm_result {
   /// Of the workers that took part, which are fewer than wanted if nodes are absent.
   std::vector<double> slowdowns;
-  /// 0 for one process.
+  /// Those with a worker; 0 for one process.
   std::size_t nodes = 0;
   bool on_local_nodes = false;
   /// The time of each run, from the request to the gathered results.

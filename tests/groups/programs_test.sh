@@ -48,6 +48,7 @@ grpbench() {
   expect 0 '"ideal_ms":15.0,' "${farm[@]}" "${small[@]}" --slow-worker 100 --format json
   expect 0 '"nodes":2,"tasks":30,"payload_bytes":5000,.*"runs":\[\{[^}]*\},\{[^}]*\}\]' \
     "${farm[@]}" "${small[@]}" --local-nodes 2 --payload-bytes 5000 --repeat 2 --format json
+  expect 0 'on 3 workers in 3 local nodes' "${farm[@]}" "${small[@]}" --local-nodes 4
   expect 0 '30 tasks, 30.0 ms in all' "${farm[@]}" "${small[@]}" --profile growing
   for profile in normal heavy-tailed; do
     for run in 1.a 1.b 2.a; do
