@@ -47,5 +47,3 @@ target_link_libraries(grp_groups PUBLIC CAF::core grp::multicast
 # None of these is timed, and the parsers that they include are slow to optimise.
 set_source_files_properties(cluster/cluster_file.cpp commands/commands.cpp commands/reports.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
-# This instantiates CAF's mailbox, which casts its sentinel to an element. UBSan would stop a node there.
-set_source_files_properties(link/basp_bridge.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
