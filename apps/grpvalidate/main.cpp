@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+
 #include "apps/grpvalidate/commands.hpp"
 
 namespace grp::cli {

@@ -1,6 +1,7 @@
 #include "express/check/inverses.hpp"
 
 #include <fmt/core.h>
+
 #include "express/check/bounds.hpp"
 #include "express/support/text.hpp"
 

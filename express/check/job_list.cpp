@@ -1,6 +1,7 @@
 #include "express/check/job_list.hpp"
 
 #include <absl/cleanup/cleanup.h>
+
 #include "express/support/parallel.hpp"
 
 namespace grp::express {

@@ -1,6 +1,7 @@
 #include "express/check/screen.hpp"
 
 #include <cmath>
+
 #include "express/support/contains.hpp"
 
 namespace grp::express {

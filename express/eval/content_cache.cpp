@@ -1,6 +1,7 @@
 #include "express/eval/content_cache.hpp"
 
 #include <absl/cleanup/cleanup.h>
+
 #include "express/eval/machine.hpp"
 
 namespace grp::express {

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <vector>
+
 #include "express/ir/node.hpp"
 
 namespace grp::express {

@@ -1,4 +1,5 @@
 #include <utf8.h>
+
 #include "express/eval/operators.hpp"
 #include "express/support/text.hpp"
 

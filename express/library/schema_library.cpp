@@ -1,6 +1,5 @@
-#include <grp/express/schema_library.hpp>
-
 #include <grp/express/checker.hpp>
+#include <grp/express/schema_library.hpp>
 
 #include <fmt/core.h>
 

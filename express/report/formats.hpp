@@ -2,6 +2,8 @@
 
 #include <grp/express/report.hpp>
 
+#include <absl/functional/function_ref.h>
+
 namespace grp::express {
 
 class format_writer {
@@ -28,8 +30,9 @@ std::string to_text(const known_object& object);
 void append_rule(std::string& out, const topic& about);
 /// The lines of one finding.
 void append_finding(std::string& out, std::string_view path, const finding& found);
-/// The rule, the listed findings, and how many are not listed.
-std::string text_of_group(std::string_view path, const finding_group& group);
+/// The rule, the listed findings, and how many are not listed. They come in pieces, as there may be millions.
+void write_group(std::string_view path, const finding_group& group,
+                 absl::FunctionRef<void(std::string_view)> write);
 /// The verdict, with the schema and what was left out, without a line end.
 std::string verdict_of(const file_report& file);
 

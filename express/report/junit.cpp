@@ -26,10 +26,11 @@ class junit_writer : public format_writer {
                         escape_xml(path), file.found.size() + 1, count("failure"),
                         count("error") + (unchecked ? 1 : 0), count("skipped"));
     add_case(path, "checked against its schema", unchecked ? "error" : "system-out", verdict_of(file),
-             verdict_of(file));
+             [&] { out_ << escape_xml(verdict_of(file)); });
     for (const finding_group& group : file.found)
       add_case(path, heading_of(group.about) + (group.about.known ? " (in the baseline)" : ""),
-               element_of(group.about), counted(group.count, "finding"), text_of_group(path, group));
+               element_of(group.about), counted(group.count, "finding"),
+               [&] { write_group(path, group, [&](std::string_view text) { out_ << escape_xml(text); }); });
     out_ << "</testsuite>\n";
   }
 
@@ -43,11 +44,13 @@ class junit_writer : public format_writer {
   }
 
   void add_case(std::string_view path, std::string_view name, std::string_view element,
-                std::string_view message, std::string_view text) {
+                std::string_view message, absl::FunctionRef<void()> write_text) {
     out_ << fmt::format("<testcase classname=\"{0}\" name=\"{1}\" file=\"{0}\"><{2}", escape_xml(path),
                         escape_xml(name), element);
     if (element != "system-out") out_ << " message=\"" << escape_xml(message) << '"';
-    out_ << '>' << escape_xml(text) << "</" << element << "></testcase>\n";
+    out_ << '>';
+    write_text();
+    out_ << "</" << element << "></testcase>\n";
   }
 
   std::ostream& out_;

@@ -49,15 +49,9 @@ class text_writer : public format_writer {
     const std::string path = printable(file.path, longest_path);
     for (const finding_group& group : file.found) {
       if (group.about.known) continue;
-      std::string text = fmt::format("{}: {}\n", heading_of(group.about), counted(group.count, "finding"));
-      append_rule(text, group.about);
-      for (const finding& each : group.listed) {
-        append_finding(text, path, each);
-        if (text.size() < 65536) continue;
-        out_ << text;
-        text.clear();
-      }
-      out_ << text << unlisted(group) << '\n';
+      out_ << heading_of(group.about) << ": " << counted(group.count, "finding") << '\n';
+      write_group(path, group, [&](std::string_view text) { out_ << text; });
+      out_ << '\n';
     }
     out_ << summary_line(file);
     ++verdicts_.at(static_cast<std::size_t>(file.result()));
@@ -119,11 +113,17 @@ void append_finding(std::string& out, std::string_view path, const finding& foun
     out.append("      used by ").append(to_text(*why.owner)).append("\n");
 }
 
-std::string text_of_group(std::string_view path, const finding_group& group) {
+void write_group(std::string_view path, const finding_group& group,
+                 absl::FunctionRef<void(std::string_view)> write) {
   std::string text;
   append_rule(text, group.about);
-  for (const finding& each : group.listed) append_finding(text, path, each);
-  return text.append(unlisted(group));
+  for (const finding& each : group.listed) {
+    append_finding(text, path, each);
+    if (text.size() < 65536) continue;
+    write(text);
+    text.clear();
+  }
+  write(text.append(unlisted(group)));
 }
 
 std::string summary_line(const file_report& file) {

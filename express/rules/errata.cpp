@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+
 #include "express/library/configs.hpp"
 #include "express/rules/names.hpp"
 #include "express/support/sha256.hpp"

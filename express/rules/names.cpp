@@ -1,6 +1,7 @@
 #include "express/rules/names.hpp"
 
 #include <fmt/core.h>
+
 #include "express/support/text.hpp"
 #include "express/syntax/lexer.hpp"
 

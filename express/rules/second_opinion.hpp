@@ -1,7 +1,9 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
 #include <grp/express/finding.hpp>
+
+#include <absl/functional/function_ref.h>
+
 #include "express/rules/errata.hpp"
 
 namespace grp::express {

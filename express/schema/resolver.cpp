@@ -3,6 +3,7 @@
 #include <grp/express/source.hpp>
 
 #include <fmt/core.h>
+
 #include "express/support/contains.hpp"
 
 namespace grp::express {

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+
 #include "express/support/pages.hpp"
 
 namespace grp::express {

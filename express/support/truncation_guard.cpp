@@ -1,11 +1,13 @@
 #include "express/support/truncation_guard.hpp"
 
 #include <sys/mman.h>
+
 #include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdint>
 #include <mutex>
+
 #include "express/support/pages.hpp"
 
 namespace grp::express {
