@@ -1,5 +1,6 @@
-#include <grp/express/checker.hpp>
 #include <grp/express/schema_library.hpp>
+
+#include <grp/express/checker.hpp>
 
 #include <fmt/core.h>
 

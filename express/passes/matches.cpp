@@ -86,7 +86,7 @@ class match_finder {
   /// Some x in `a(element)` has `key(x) = wanted`: the element's keys are those of all its x.
   matches of_some_element(const node& query) {
     if (!is_key(query[0])) return {};
-    const matches found =
+    matches found =
         match_finder(program_, target_, query.slot, changing_, calls_left_).implied_by(query[1], false);
     for (node* match : found) widen(*match, query);
     return found;
