@@ -210,8 +210,8 @@ void ledger::fail_stranded(loss& result) {
   if (takers > 0 && !settings_.broadcast) return;
   for (; loose_.size() > takers; loose_.pop_back()) {
     auto id = loose_.back();
-    auto why = at(id).strikes > 0 ? cause::abandoned : cause::no_members;
-    fail(id, settings_.broadcast ? cause::member_lost : why, result);
+    // Not `abandoned`: it has attempts left, which a group above this one can use.
+    fail(id, settings_.broadcast || at(id).strikes > 0 ? cause::member_lost : cause::no_members, result);
     result.reassigned -= std::min<std::size_t>(result.reassigned, 1);
   }
   if (auto rest = settings_.size - next_; rest > 0) fail(cut(rest, rest).id, cause::no_members, result);

@@ -164,7 +164,7 @@ TEST_P(fault_test, a_farm_with_no_member_left_reports_every_task) {
   auto all = ask(group, square_atom_v, numbers{3, fatal_task, 4}).get<outcomes>();
   ASSERT_EQ(all.size(), 3U);
   EXPECT_EQ(all[0].value, 9);
-  EXPECT_EQ(all[1].error, errc::abandoned);
+  EXPECT_EQ(all[1].error, errc::member_lost) << "a group above it must see that it may try elsewhere";
   EXPECT_EQ(all[2].error, errc::no_members);
 }
 
