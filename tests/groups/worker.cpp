@@ -111,7 +111,8 @@ std::vector<rule> nested_rules() {
       on<load_atom>().over(reliable_multicast).retained(),
       on<number_atom>().outcomes<int>(),
       on<sum_atom>().scatter(by_weight<numbers>).idempotent().merge([](int x, int y) { return x + y; }),
-      on<square_atom>().farm<int>().idempotent().gather<int>(),
+      // Without hedging, so that a member that is slow to be scheduled still does its tasks.
+      on<square_atom>().farm<int>().idempotent({.hedge = false}).gather<int>(),
       on<note_atom>(),
       on<name_atom>().collect(
           {.finish = [](std::span<reply>) { return caf::make_message(std::vector<float>{}); }}),
